@@ -1,0 +1,175 @@
+//! Visits the nodes below an expression, operands first, without recursion and each once.
+
+use crate::{ExprId, Graph, Leaf, Node, Tables, select};
+
+/// A result for each node that a walk has reached. Clearing costs only as much as filling did.
+pub struct Memo<T> {
+    results: Vec<Option<T>>,
+    filled: Vec<ExprId>,
+    stack: Vec<ExprId>,
+}
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self { results: Vec::new(), filled: Vec::new(), stack: Vec::new() }
+    }
+}
+
+impl<T: Copy> Memo<T> {
+    #[inline]
+    pub fn get(&self, id: ExprId) -> Option<T> {
+        self.results.get(id.index()).copied().flatten()
+    }
+
+    /// The result for an operand of the node being visited.
+    #[inline]
+    pub fn of(&self, id: ExprId) -> T {
+        self.get(id).expect("operands are visited first")
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: ExprId, result: T) {
+        if self.results.len() <= id.index() {
+            self.results.resize(id.index() + 1, None);
+        }
+        if self.results[id.index()].replace(result).is_none() {
+            self.filled.push(id);
+        }
+    }
+
+    /// The nodes that have a result, oldest first.
+    pub fn filled(&self) -> &[ExprId] {
+        &self.filled
+    }
+
+    /// Forgets all but the oldest `count` results.
+    pub fn truncate(&mut self, count: usize) {
+        for id in self.filled.drain(count..) {
+            self.results[id.index()] = None;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// Computes the result for `root` from those of the nodes below it.
+    ///
+    /// `context` holds the graph. `stop` may answer for a node without its operands; `visit` answers once they are
+    /// known.
+    pub fn fold<C: AsRef<Graph>>(
+        &mut self,
+        context: &mut C,
+        root: ExprId,
+        mut stop: impl FnMut(&mut C, ExprId) -> Option<T>,
+        mut visit: impl FnMut(&mut C, &Self, ExprId) -> T,
+    ) -> T {
+        // A node is pushed twice: once to be opened, and once with this bit, to be visited.
+        const OPENED: u32 = 1 << 31;
+        if let Some(result) = self.get(root) {
+            return result;
+        }
+        self.stack.push(root);
+        while let Some(top) = self.stack.pop() {
+            let id = ExprId(top.0 & !OPENED);
+            if top != id {
+                let result = visit(context, self, id);
+                self.set(id, result);
+            } else if self.get(id).is_none() {
+                if let Some(result) = stop(context, id) {
+                    self.set(id, result);
+                } else {
+                    self.stack.push(ExprId(id.0 | OPENED));
+                    self.stack.extend(context.as_ref().node(id).operands().rev());
+                }
+            }
+        }
+        self.of(root)
+    }
+}
+
+impl AsRef<Graph> for Graph {
+    fn as_ref(&self) -> &Graph {
+        self
+    }
+}
+
+impl Graph {
+    /// Calls `found` for each node below `root`, and for `root`, that `seen` does not hold yet. Constants are left out.
+    pub fn visit(&self, root: ExprId, seen: &mut Memo<()>, mut found: impl FnMut(ExprId, Node)) {
+        seen.fold(
+            &mut &*self,
+            root,
+            |graph, id| graph.constant(id).map(|_| ()),
+            |graph, _, id| {
+                found(id, graph.node(id));
+            },
+        );
+    }
+
+    /// Rebuilds `root` with the nodes for which `replace` answers replaced. `done` caches results for one `replace`.
+    pub fn substitute(
+        &mut self,
+        root: ExprId,
+        done: &mut Memo<ExprId>,
+        mut replace: impl FnMut(&mut Graph, ExprId) -> Option<ExprId>,
+    ) -> ExprId {
+        done.fold(
+            self,
+            root,
+            |graph, id| if graph.constant(id).is_some() { Some(id) } else { replace(graph, id) },
+            |graph, done, id| match graph.node(id) {
+                Node::Leaf(_) => id,
+                node => graph.build(node.map(|operand| done.of(operand))),
+            },
+        )
+    }
+
+    /// Copies `root` from another graph, with each variable replaced by what `var` gives for it.
+    pub fn import(
+        &mut self,
+        source: &Graph,
+        root: ExprId,
+        done: &mut Memo<ExprId>,
+        mut var: impl FnMut(crate::VarId) -> ExprId,
+    ) -> ExprId {
+        if root <= ExprId::TIME {
+            return root;
+        }
+        done.fold(
+            &mut &*source,
+            root,
+            |_, _| None,
+            |_, done, id| match source.node(id) {
+                Node::Leaf(Leaf::Number) => self.number(source.constant(id).unwrap_or(f64::NAN)),
+                Node::Leaf(Leaf::Param(param)) => self.param(param, source.constant(id).unwrap_or(f64::NAN)),
+                Node::Leaf(Leaf::Time) => ExprId::TIME,
+                Node::Leaf(Leaf::Held(held)) => self.held(held),
+                Node::Leaf(Leaf::Var(source_var)) => var(source_var),
+                node => self.build(node.map(|operand| done.of(operand))),
+            },
+        )
+    }
+
+    /// The value of `root`, slowly. `leaf` gives time, variables and held values; `known` caches results for one point.
+    pub fn evaluate(
+        &self,
+        root: ExprId,
+        known: &mut Memo<f64>,
+        tables: &dyn Tables,
+        mut leaf: impl FnMut(Leaf) -> f64,
+    ) -> f64 {
+        known.fold(
+            &mut &*self,
+            root,
+            |graph, id| graph.constant(id),
+            |graph, known, id| match graph.node(id) {
+                Node::Leaf(kind) => leaf(kind),
+                Node::Unary(op, a) => op.apply(known.of(a)),
+                Node::Binary(op, a, b) => op.apply(known.of(a), known.of(b)),
+                Node::Select(condition, yes, no) => select(known.of(condition), known.of(yes), known.of(no)),
+                Node::Lookup(table, order, argument) => tables.lookup(table, order, known.of(argument)),
+            },
+        )
+    }
+}

@@ -1,0 +1,3 @@
+//! Reading tables and writing results.
+//!
+//! Internal to `halfarrow`, which is the only public API.

@@ -1,0 +1,217 @@
+//! The flat model: one bond graph and its signal equations, with hierarchy, loops and units resolved.
+//!
+//! Every expression is in [`Flat::exprs`], in SI units. Its variables index [`Flat::variables`], its held values
+//! [`Flat::relations`], its tables [`Flat::tables`]. An element's own law is implied by its [`Kind`], and is not
+//! among the equations.
+
+use halfarrow_expr::{ExprId, Graph, VarId, typed_id};
+use halfarrow_syntax::Span;
+
+use crate::{NameId, Names};
+
+typed_id!(
+    /// A node of the bond graph.
+    NodeId
+);
+typed_id!(
+    /// A bond of the bond graph.
+    BondId
+);
+
+#[derive(Default)]
+pub struct Flat {
+    pub exprs: Graph,
+    pub names: Names,
+    /// In order of declaration. Each has the bonds that its kind needs, pointing the right way.
+    pub nodes: Vec<Node>,
+    pub bonds: Vec<Bond>,
+    pub variables: Vec<Variable>,
+    pub equations: Vec<Equation>,
+    /// Start values of storages that the user wrote, in order of their nodes, at most one for each.
+    pub starts: Vec<Start>,
+    /// Equations that hold at the start only, with the zero start of each `integral` and `energy`.
+    pub initial: Vec<Equation>,
+    /// First values for iterations. The expressions are constant.
+    pub guesses: Vec<(VarId, ExprId)>,
+    pub relations: Vec<Relation>,
+    pub tables: Vec<Table>,
+    pub watches: Vec<Watch>,
+    /// The main model's inputs, in order. Each is bound by an equation.
+    pub inputs: Vec<VarId>,
+    /// The main model's outputs, in order.
+    pub outputs: Vec<VarId>,
+    /// The main model's parameters, indexed by `ParamId`.
+    pub params: Vec<Param>,
+    pub experiment: Experiment,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub name: NameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    EffortSource(ExprId),
+    FlowSource(ExprId),
+    Resistor(Law),
+    Capacitor(Law),
+    Inertia(Law),
+    /// Port 1 is the inward bond.
+    Transformer(ExprId),
+    Gyrator(ExprId),
+    Zero,
+    One,
+    EffortDetector,
+    FlowDetector,
+    /// A component's port with a bond on either side, one inward and one outward. It passes both variables on.
+    Port,
+    /// A component's port that is used in equations. It has only its outer bond, and no law.
+    Terminal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Law {
+    /// The element's `value`, which modulates it if it is not constant.
+    Linear(ExprId),
+    /// An expression that is zero, in the element's own variables and any others.
+    Implicit(ExprId),
+}
+
+/// Power is positive from `tail` to `head`.
+#[derive(Clone, Copy, Debug)]
+pub struct Bond {
+    pub tail: NodeId,
+    pub head: NodeId,
+    pub span: Span,
+}
+
+/// A variable of a node. Ports, terminals and junctions use `Effort` and `Flow`, as one-ports do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quantity {
+    Effort,
+    Flow,
+    Effort1,
+    Flow1,
+    Effort2,
+    Flow2,
+    /// `q` of a capacitor, `p` of an inertia.
+    Stored,
+}
+
+/// A node's quantity gets a variable only when an expression refers to it, and then just one.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    pub role: Role,
+    /// The variable's own name; for a quantity or an energy its node's; else that of whatever it was made for.
+    pub name: NameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A `var`, `input` or `output`.
+    Declared,
+    Quantity(NodeId, Quantity),
+    /// The time derivative of a variable that is not itself a derivative. There is at most one for each.
+    Derivative(VarId),
+    /// The argument of a `der` or a `delay` that is not a plain variable. An equation defines it.
+    Argument,
+    /// The value of an `integral`. Equations give its derivative and its start.
+    Integral,
+    /// A node's `energy`: like an integral, but not counted among the states.
+    Energy,
+}
+
+/// `left = right`.
+#[derive(Clone, Copy, Debug)]
+pub struct Equation {
+    pub left: ExprId,
+    pub right: ExprId,
+    /// What messages call it: the variable that it binds or has alone on its left, else its component.
+    pub owner: NameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
+    pub node: NodeId,
+    /// `Stored`, `Effort` or `Flow`.
+    pub quantity: Quantity,
+    pub value: ExprId,
+    pub span: Span,
+}
+
+/// Defines a held value: the result of a test that is repeated only in events.
+#[derive(Clone, Copy, Debug)]
+pub struct Relation {
+    pub test: Test,
+    pub argument: ExprId,
+    /// Zero while the relation stands in a branch that is not taken.
+    pub active: ExprId,
+    pub owner: NameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// 1 if the argument is above zero, else 0.
+    Positive,
+    NotNegative,
+    /// 1 if the argument is zero. It is an error if the argument turns out to be continuous.
+    Zero,
+    /// The argument rounded down.
+    Floor,
+}
+
+#[derive(Clone, Debug)]
+pub enum Table {
+    /// Linear between rows and flat outside them. `x` rises strictly.
+    Data { x: Vec<f64>, y: Vec<f64> },
+    /// The past of `source`, for `delay(source, lag)`, which is its lookup at `time - lag`.
+    History { source: VarId, lag: ExprId, owner: NameId, span: Span },
+}
+
+/// An `assert` or a `stop when`.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    /// Not zero when the run must end: the negated condition of an `assert`.
+    pub trigger: ExprId,
+    /// An `assert` has one, and ends the run with an error.
+    pub message: Option<std::sync::Arc<str>>,
+    pub owner: NameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: NameId,
+    pub value: f64,
+    /// It shaped the graph, so expressions hold its number and not its symbol.
+    pub structural: bool,
+}
+
+/// The model's own defaults for a run.
+#[derive(Clone, Debug, Default)]
+pub struct Experiment {
+    pub stop: Option<f64>,
+    pub interval: Option<f64>,
+    pub method: Option<(String, Span)>,
+    pub rtol: Option<f64>,
+    pub atol: Option<f64>,
+    pub step: Option<f64>,
+    pub quantum: Option<f64>,
+    /// Paths with their indices evaluated.
+    pub plot: Vec<String>,
+}
+
+/// A variable to be reported.
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub path: String,
+    pub expr: ExprId,
+    /// Its SI unit, where the written units imply one.
+    pub unit: Option<String>,
+}

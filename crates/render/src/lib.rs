@@ -1,0 +1,3 @@
+//! Plots for files and terminals.
+//!
+//! Internal to `halfarrow`, which is the only public API.

@@ -1,0 +1,80 @@
+//! What a run takes and gives.
+
+use std::ops::ControlFlow;
+
+use halfarrow_model::NodeId;
+use halfarrow_syntax::Diagnostic;
+
+pub use halfarrow_expr::Evaluator;
+pub use halfarrow_solve::ode::{Method, Work};
+
+/// The caller has checked that every number is finite and positive; `stop` may be zero.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub stop: f64,
+    pub interval: f64,
+    pub method: Method,
+    pub rtol: f64,
+    /// In the effort of a capacitor, the flow of an inertia, or the variable itself. `None` follows `rtol`.
+    pub atol: Option<f64>,
+    /// For the fixed-step methods.
+    pub step: f64,
+    pub evaluator: Evaluator,
+}
+
+/// Receives a run as it goes. Breaking ends the run.
+pub trait Observer {
+    /// All values are finite.
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()>;
+
+    /// Called after every step, so it must be cheap.
+    fn progress(&mut self, time: f64) -> ControlFlow<()>;
+
+    /// A note or a warning.
+    fn remark(&mut self, remark: Diagnostic);
+}
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    /// It reached the stop time.
+    Complete,
+    /// A `stop when` ended it, with a last row at that time.
+    Stopped,
+    /// The observer ended it.
+    Interrupted,
+    Failed(Vec<Diagnostic>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// How far the run got.
+    pub time: f64,
+    /// The method that took the last step.
+    pub method: Method,
+    pub evaluator: Evaluator,
+    pub states: usize,
+    pub events: u64,
+    pub work: Work,
+    /// From the flat model to the kernel.
+    pub compile_seconds: f64,
+    pub solve_seconds: f64,
+}
+
+/// The structure of a model at its start. The lists are empty if an error kept them from being found.
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// Paths of variables, such as `spring.q`.
+    pub states: Vec<String>,
+    pub dependent_storages: Vec<DependentStorage>,
+    /// For each loop, the paths of its elements.
+    pub algebraic_loops: Vec<Vec<String>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DependentStorage {
+    pub node: NodeId,
+    /// Paths of the storages, sources and variables that determine it.
+    pub follows: Vec<String>,
+}

@@ -1,0 +1,11 @@
+//! Linear, nonlinear and differential equation solvers.
+//!
+//! Internal to `halfarrow`, which is the only public API.
+
+pub mod linear;
+pub mod nonlinear;
+pub mod ode;
+
+/// A function has no finite value at the point that was tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Undefined;

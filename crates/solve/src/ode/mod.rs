@@ -1,0 +1,5 @@
+//! Integrates ordinary differential equations.
+
+mod interface;
+
+pub use interface::*;

@@ -1,0 +1,1 @@
+//! Bond-graph modelling and simulation.
