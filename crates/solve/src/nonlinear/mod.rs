@@ -1,6 +1,7 @@
 //! Solves nonlinear algebraic equations.
 
 use crate::Undefined;
+use crate::linear::{Lu, Pattern};
 
 /// A square system `r(z) = 0`.
 pub trait Residuals {
@@ -32,4 +33,43 @@ pub enum Unsolved {
     /// The matrix is singular, and the equations contradict each other.
     Singular,
     NoConvergence,
+}
+
+/// How hard to try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For an integrator's trial points, where a shorter step is the cheaper remedy.
+    Quick,
+    Thorough,
+}
+
+/// Solves one system again and again, each time from the last solution.
+pub struct Solver {
+    lu: Lu<f64>,
+    values: Vec<f64>,
+    shape: Shape,
+}
+
+impl Solver {
+    pub fn new(pattern: Pattern, shape: Shape) -> Self {
+        Solver { lu: Lu::new(&pattern, 0), values: vec![0.0; pattern.columns.len()], shape }
+    }
+
+    pub fn solve(&mut self, system: &mut dyn Residuals, z: &mut [f64], effort: Effort) -> Result<(), Unsolved> {
+        let (mut point, mut step) = (z.to_vec(), z.to_vec());
+        let mut settled = false;
+        for _ in 0..if effort == Effort::Quick { 40 } else { 400 } {
+            system.residuals(&point, &mut step).map_err(|_| Unsolved::Undefined)?;
+            if settled || step.iter().all(|&r| r == 0.0) {
+                z.copy_from_slice(&point);
+                return Ok(());
+            }
+            system.jacobian(&mut self.values);
+            self.lu.factor(0.0, &self.values).map_err(|_| Unsolved::Singular)?;
+            self.lu.solve(&mut step);
+            point.iter_mut().zip(&step).for_each(|(z, step)| *z += step);
+            settled = self.shape != Shape::Nonlinear || point.iter().zip(&step).all(|(z, d)| d.abs() <= 1e-9 * z.abs());
+        }
+        Err(Unsolved::NoConvergence)
+    }
 }
