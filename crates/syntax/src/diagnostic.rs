@@ -10,6 +10,12 @@ pub struct Span {
 impl Span {
     /// Nowhere: no file starts at offset zero. A label here is left out.
     pub const NONE: Self = Self { start: 0, end: 0 };
+
+    /// From the start of this span to the end of `last`.
+    #[must_use]
+    pub fn to(self, last: Self) -> Self {
+        Self { start: self.start, end: last.end }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,321 @@
+//! The typed syntax tree.
+//!
+//! Spans point into the source, and so into the token list of [`crate::Parsed`], which keeps every byte.
+//!
+//! A tree is at most [`crate::MAX_NESTING`] levels deep, so it is safe to walk recursively: chains of one
+//! precedence and of `else if` are single nodes, however long. Parentheses leave no node.
+
+use crate::{Span, Symbol};
+
+/// One file. Statements with syntax errors are left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct File {
+    pub imports: Vec<Import>,
+    pub models: Vec<Model>,
+    /// Those outside any `model`.
+    pub functions: Vec<Function>,
+    /// The statements outside any `model`, `experiment` and `layout` among them.
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub symbol: Symbol,
+    pub span: Span,
+}
+
+/// A string, without its quotes and with its escapes resolved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    pub value: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub path: Text,
+    pub span: Span,
+}
+
+/// `model Name "description" { … }`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub name: Name,
+    pub description: Option<Text>,
+    /// The functions defined directly inside the model.
+    pub functions: Vec<Function>,
+    pub body: Vec<Statement>,
+    pub span: Span,
+}
+
+/// `fn name(a, b) = expr "description"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub body: Expr,
+    pub description: Option<Text>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatementKind {
+    /// `param a = 1, b`, and likewise `var`, `input`, `output` and `discrete`.
+    Declare { role: Role, items: Vec<Declaration> },
+    /// `port in a, b`
+    Port { direction: Direction, items: Vec<PortDeclaration> },
+    /// `a, b -> j -> c`: the lists between the arrows. Of two neighbouring lists, at least one has a single node.
+    /// A lone list only declares its nodes.
+    Chain(Vec<Vec<Node>>),
+    Equation(Equation),
+    /// `initial a = b`
+    Initial(Equation),
+    /// `guess x = expr`
+    Guess { target: Path, value: Expr },
+    /// `for k in 1..N { … }`
+    For { variable: Name, range: Range, body: Vec<Statement> },
+    /// `if a { … } else if b { … } else { … }`; `otherwise` is empty if there is no `else`.
+    If { branches: Vec<(Expr, Vec<Statement>)>, otherwise: Vec<Statement> },
+    /// `when cond { x := expr }`; `every(T)` is an ordinary call.
+    When { condition: Expr, actions: Vec<Assignment> },
+    Assert { condition: Expr, message: Option<Text> },
+    /// `stop when cond`
+    Stop { condition: Expr },
+    Grafcet(Grafcet),
+    /// Only directly in a file or a `model`.
+    Experiment(Experiment),
+    /// Only directly in a file or a `model`.
+    Layout(Vec<LayoutEntry>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Param,
+    Var,
+    Input,
+    Output,
+    Discrete,
+}
+
+/// `x[1..N] = expr "description"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declaration {
+    pub name: Name,
+    /// Empty for a scalar.
+    pub indices: Vec<Index>,
+    pub value: Option<Expr>,
+    pub description: Option<Text>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    In,
+    Out,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PortDeclaration {
+    pub name: Name,
+    pub description: Option<Text>,
+}
+
+/// An index in a declaration: one member, or a range of them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Index {
+    One(Expr),
+    Range(Range),
+}
+
+/// Inclusive.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Range {
+    pub first: Expr,
+    pub last: Expr,
+}
+
+/// One end of a bond.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Node {
+    /// Has a range among its indices only in a chain without arrows.
+    Declare(NodeDeclaration),
+    /// `name`, `s[k]` or `motor.supply`
+    Refer(Path),
+}
+
+impl Node {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Declare(declaration) => declaration.span,
+            Self::Refer(path) => path.span,
+        }
+    }
+}
+
+/// `Type:name[indices](arguments) { laws } "description"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeDeclaration {
+    /// For a junction, the symbol of `0` or `1`.
+    pub type_name: Name,
+    pub name: Name,
+    pub indices: Vec<Index>,
+    pub arguments: Vec<Argument>,
+    /// The equations in braces: at least one if there are braces.
+    pub laws: Vec<Equation>,
+    pub description: Option<Text>,
+    pub span: Span,
+}
+
+/// Positional arguments come before named ones, and no name is given twice.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    pub name: Option<Name>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Equation {
+    pub left: Expr,
+    pub right: Expr,
+    pub span: Span,
+}
+
+/// `target := value`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub target: Path,
+    pub value: Expr,
+    pub span: Span,
+}
+
+/// `s[3].cap.e`; at least one segment. `time` and `pi` are paths too, since a user's name may hide them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub segments: Vec<Segment>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Segment {
+    pub name: Name,
+    pub indices: Vec<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExprKind {
+    /// Finite, and as written: not yet converted to SI. A minus sign directly before a number belongs to it unless
+    /// `^` follows, so `-20 [degC]` is one number.
+    Number { value: f64, unit: Option<Box<Unit>> },
+    Bool(bool),
+    Text(String),
+    Path(Path),
+    Call { function: Name, arguments: Vec<Argument> },
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Power { base: Box<Expr>, exponent: Box<Expr> },
+    /// `first`, then each of `rest` from left to right.
+    Sum { first: Box<Expr>, rest: Vec<(SumOp, Expr)> },
+    /// `first`, then each of `rest` from left to right.
+    Product { first: Box<Expr>, rest: Vec<(ProductOp, Expr)> },
+    Compare { op: CompareOp, left: Box<Expr>, right: Box<Expr> },
+    /// Two or more.
+    And(Vec<Expr>),
+    /// Two or more.
+    Or(Vec<Expr>),
+    /// `if a then x else if b then y else z`: conditions with their values.
+    If { branches: Vec<(Expr, Expr)>, otherwise: Box<Expr> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SumOp {
+    Add,
+    Subtract,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProductOp {
+    Multiply,
+    Divide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompareOp {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+/// A product of powers, with parentheses multiplied out: `[W/(m^2*K)]` is `W^1 m^-2 K^-1`, and `[1]` has no factor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub factors: Vec<UnitFactor>,
+    /// Includes the brackets.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct UnitFactor {
+    /// As written, prefix included: `kOhm`, `µF`, `Ω`, `°C`, `°`, `%`.
+    pub name: Name,
+    /// Finite; may be a fraction, as in `Pa^0.5` or `Pa^(1/2)`.
+    pub exponent: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grafcet {
+    pub name: Name,
+    pub description: Option<Text>,
+    pub steps: Vec<Step>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub name: Name,
+    pub initial: bool,
+    pub arguments: Vec<Argument>,
+    pub on_entry: Vec<Assignment>,
+    pub on_exit: Vec<Assignment>,
+    pub ensure: Vec<Expr>,
+    pub description: Option<Text>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transition {
+    pub from: Vec<Name>,
+    pub to: Vec<Name>,
+    pub condition: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Experiment {
+    /// `stop = 60`; the parser does not know which names there are.
+    pub settings: Vec<(Name, Expr)>,
+    /// The paths of all `plot` lines.
+    pub plot: Vec<Path>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LayoutEntry {
+    /// `spring at (120, 40)`
+    At { node: Path, x: f64, y: f64, span: Span },
+    /// Anything else, kept for the tool that wrote it.
+    Unknown(Span),
+}
