@@ -1,0 +1,129 @@
+//! The explicit Runge-Kutta pair of Dormand and Prince, of orders 5 and 4.
+//!
+//! Has PI step control, a continuous extension of order 4, and an estimate of stiffness from the last two stages
+//! (Hairer, Nørsett and Wanner, Solving ODEs I, sections II.5 and II.6; volume II, section IV.2).
+//!
+//! Limit: stability bounds the step by about `3.3 / |λ|`, so stiff problems are solved correctly but slowly.
+
+use super::track::{Problem, Scheme, Setback, Stride, Track, rough_power};
+use super::vector::{Term, combine, combine_some};
+use super::{Method, StepError};
+use crate::Undefined;
+
+/// Local errors are held to this share of the tolerance, so that their sum is about the tolerance.
+const SHARE: f64 = 0.3;
+
+pub struct Rk {
+    k: [Vec<f64>; 7],
+    /// The point of the latest stage before the last.
+    stage: Vec<f64>,
+    /// Whether the last stage is the slope at the accepted point.
+    has_slope: bool,
+    last_error: f64,
+}
+
+fn error_terms(h: f64, k: &[Vec<f64>; 7]) -> [Term<'_>; 6] {
+    [
+        (h * (71.0 / 57600.0), &k[0]),
+        (h * (-71.0 / 16695.0), &k[2]),
+        (h * (71.0 / 1920.0), &k[3]),
+        (h * (-17253.0 / 339200.0), &k[4]),
+        (h * (22.0 / 525.0), &k[5]),
+        (h * (-1.0 / 40.0), &k[6]),
+    ]
+}
+
+impl Rk {
+    pub fn new(states: usize) -> Self {
+        let k = std::array::from_fn(|_| vec![0.0; states]);
+        Self { k, stage: vec![0.0; states], has_slope: false, last_error: 1.0 }
+    }
+
+    /// The length of the last step times the fastest rate that showed in it. Above one or so, it was stability
+    /// that bounded the step.
+    pub fn stiffness(&self, track: &Track) -> f64 {
+        let (x, tolerance) = (&track.x, &track.tolerance);
+        let apart = tolerance.norm(x, &track.other, [(1.0, x), (-1.0, &self.stage)]);
+        let slopes_apart = tolerance.norm(x, &track.other, [(1.0, &self.k[6]), (-1.0, &self.k[5])]);
+        if apart > 0.0 { (track.time - track.start) * slopes_apart / apart } else { 0.0 }
+    }
+
+    fn attempt(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Undefined> {
+        let [k1, k2, k3, k4, k5, k6, k7] = &mut self.k;
+        let (h, x, stage) = (stride.length, (1.0, &track.x[..]), &mut self.stage[..]);
+        combine(stage, [(h * 0.2, k1), x]);
+        problem.rhs(stride.at(0.2), stage, k2)?;
+        combine(stage, [(h * (3.0 / 40.0), k1), (h * (9.0 / 40.0), k2), x]);
+        problem.rhs(stride.at(0.3), stage, k3)?;
+        combine(stage, [(h * (44.0 / 45.0), k1), (h * (-56.0 / 15.0), k2), (h * (32.0 / 9.0), k3), x]);
+        problem.rhs(stride.at(0.8), stage, k4)?;
+        let a = [19372.0 / 6561.0, -25360.0 / 2187.0, 64448.0 / 6561.0, -212.0 / 729.0];
+        combine(stage, [(h * a[0], k1), (h * a[1], k2), (h * a[2], k3), (h * a[3], k4), x]);
+        problem.rhs(stride.at(8.0 / 9.0), stage, k5)?;
+        let a = [9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0];
+        combine(stage, [(h * a[0], k1), (h * a[1], k2), (h * a[2], k3), (h * a[3], k4), (h * a[4], k5), x]);
+        problem.rhs(stride.end, stage, k6)?;
+        let b = [35.0 / 384.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0];
+        combine(&mut track.other, [(h * b[0], k1), (h * b[1], k3), (h * b[2], k4), (h * b[3], k5), (h * b[4], k6), x]);
+        track.tolerance.flush(&mut track.other);
+        problem.rhs(stride.end, &track.other, k7)?;
+        Ok(track.tolerance.norm(&track.x, &track.other, error_terms(h, &self.k)) / SHARE)
+    }
+}
+
+impl Scheme for Rk {
+    fn restart(&mut self) {
+        self.has_slope = false;
+        self.last_error = 1.0;
+    }
+
+    fn step(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
+        if std::mem::take(&mut self.has_slope) {
+            self.k.swap(0, 6);
+        } else {
+            problem.rhs(track.time, &track.x, &mut self.k[0])?;
+        }
+        if track.proposal == 0.0 {
+            track.proposal = 10.0 * track.first_order_step(problem, &self.k[0], &mut self.stage, limit);
+        }
+        loop {
+            let stride = track.plan(limit);
+            match self.attempt(track, problem, stride) {
+                Ok(error) if error <= 1.0 => {
+                    let growth = 0.9 * rough_power(error, -0.17) * rough_power(self.last_error, 0.04);
+                    self.last_error = error.max(1e-4);
+                    self.has_slope = true;
+                    track.accept(stride, growth.clamp(0.2, 10.0));
+                    return Ok(());
+                }
+                Ok(error) => {
+                    combine(&mut self.stage, error_terms(stride.length, &self.k));
+                    track.reject(stride, (0.85 * rough_power(error, -0.2)).max(0.1), &self.stage)?;
+                }
+                Err(Undefined) => track.retreat(stride, Setback::Undefined, &self.k[0])?,
+            }
+        }
+    }
+
+    fn interpolate(&mut self, track: &Track, t: f64, only: Option<&[u32]>, x: &mut [f64]) {
+        // Hermite's cubic, and a quartic term that vanishes with its slope at both ends.
+        let (h, s, k) = (track.time - track.start, track.fraction(t), &self.k);
+        let (bump, rise) = (h * (s * (1.0 - s)).powi(2), s * s * (3.0 - 2.0 * s));
+        let terms = [
+            (rise, &track.x[..]),
+            (-rise, &track.other),
+            (bump * (-12715105075.0 / 11282082432.0) + h * s * (1.0 - s) * (1.0 - s), &k[0]),
+            (bump * (87487479700.0 / 32700410799.0), &k[2]),
+            (bump * (-10690763975.0 / 1880347072.0), &k[3]),
+            (bump * (701980252875.0 / 199316789632.0), &k[4]),
+            (bump * (-1453857185.0 / 822651844.0), &k[5]),
+            (bump * (69997945.0 / 29380423.0) - h * s * s * (1.0 - s), &k[6]),
+            (1.0, &track.other),
+        ];
+        combine_some(x, only, terms);
+    }
+
+    fn method(&self) -> Method {
+        Method::Rk
+    }
+}

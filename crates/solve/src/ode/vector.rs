@@ -1,0 +1,151 @@
+//! Fused loops over vectors, and the weighted maximum norm in which every method measures its error.
+
+/// A vector and its coefficient in a sum.
+pub type Term<'a> = (f64, &'a [f64]);
+
+/// Runs a loop over `length` entries, compiled for the widest SIMD unit if it is long enough to repay the dispatch.
+/// Results do not depend on the unit, since the compiler neither fuses nor reorders floating-point operations.
+#[inline(always)]
+pub fn wide<R>(length: usize, job: impl FnOnce() -> R) -> R {
+    if length < 48 { job() } else { pulp::Arch::new().dispatch(job) }
+}
+
+#[inline(always)]
+fn cut<'a, const N: usize>(mut terms: [Term<'a>; N], length: usize) -> [Term<'a>; N] {
+    for term in &mut terms {
+        term.1 = &term.1[..length];
+    }
+    terms
+}
+
+#[inline(always)]
+fn sum_at<const N: usize>(terms: &[Term; N], i: usize) -> f64 {
+    let mut sum = terms[0].0 * terms[0].1[i];
+    for (coefficient, vector) in &terms[1..] {
+        sum += coefficient * vector[i];
+    }
+    sum
+}
+
+/// `out = Σ terms`, added in order: the largest belongs last.
+#[inline(always)]
+pub fn combine<const N: usize>(out: &mut [f64], terms: [Term; N]) {
+    wide(
+        out.len(),
+        #[inline(always)]
+        move || {
+            let terms = cut(terms, out.len());
+            (0..out.len()).for_each(|i| out[i] = sum_at(&terms, i));
+        },
+    );
+}
+
+/// `out += Σ terms`.
+#[inline(always)]
+pub fn accumulate<const N: usize>(out: &mut [f64], terms: [Term; N]) {
+    wide(
+        out.len(),
+        #[inline(always)]
+        move || {
+            let terms = cut(terms, out.len());
+            (0..out.len()).for_each(|i| out[i] += sum_at(&terms, i));
+        },
+    );
+}
+
+/// [`combine`] for the entries in `only`, or for all.
+#[inline(always)]
+pub fn combine_some<const N: usize>(out: &mut [f64], only: Option<&[u32]>, terms: [Term; N]) {
+    match only {
+        Some(entries) => entries.iter().for_each(|&i| out[i as usize] = sum_at(&terms, i as usize)),
+        None => combine(out, terms),
+    }
+}
+
+/// The largest magnitude so far, kept as bits: that order is total, ranks NaN highest, and vectorises.
+#[derive(Clone, Copy, Default)]
+pub struct Largest(i64);
+
+impl Largest {
+    #[inline(always)]
+    pub fn include(&mut self, value: f64) {
+        self.0 = self.0.max(value.abs().to_bits() as i64);
+    }
+
+    /// Infinite if any value was NaN.
+    #[inline(always)]
+    pub fn get(self) -> f64 {
+        f64::from_bits((self.0 as u64).min(f64::INFINITY.to_bits()))
+    }
+}
+
+/// A repeatable number with a magnitude between 0.5 and 1 and no pattern from one index to the next.
+pub fn scatter(index: usize) -> f64 {
+    let mut bits = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let size = 0.5 + (bits >> 44) as f64 / f64::from(1 << 21);
+    if bits >> 40 & 1 == 0 { size } else { -size }
+}
+
+/// The error allowed in each state: `absolute + relative |x|`.
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: Vec<f64>,
+    /// Magnitudes below this are noise that would decay into slow denormal numbers. Zero in small problems.
+    pub dust: f64,
+}
+
+impl Tolerance {
+    /// Raises tolerances that rounding would make unreachable.
+    pub fn new(relative: f64, absolute: &[f64], states: usize) -> Self {
+        let absolute: Vec<f64> = (0..states).map(|i| absolute.get(i).map_or(0.0, |&a| a).max(1e-150)).collect();
+        let least = absolute.iter().fold(1.0, |least: f64, &a| least.min(a));
+        let dust = if states < 200 { 0.0 } else { least * 1e-60 };
+        Self { relative: relative.clamp(1e-14, 0.1), absolute, dust }
+    }
+
+    #[inline(always)]
+    pub fn allowed(&self, i: usize, x: f64) -> f64 {
+        self.absolute[i] + self.relative * x.abs()
+    }
+
+    /// The largest entry of `Σ terms`, in units of the error allowed in a step from `from` to `to`. Infinite if
+    /// anything, `to` included, is not finite.
+    #[inline(always)]
+    pub fn norm<const N: usize>(&self, from: &[f64], to: &[f64], terms: [Term; N]) -> f64 {
+        let (absolute, relative) = (&self.absolute[..], self.relative);
+        wide(
+            absolute.len(),
+            #[inline(always)]
+            move || {
+                let n = absolute.len();
+                let (terms, from, to) = (cut(terms, n), &from[..n], &to[..n]);
+                let mut largest = Largest::default();
+                for i in 0..n {
+                    let (a, b) = (from[i].abs(), to[i].abs());
+                    let size = if a > b { a } else { b };
+                    largest.include((sum_at(&terms, i) + 0.0 * b) / (absolute[i] + relative * size));
+                }
+                largest.get()
+            },
+        )
+    }
+
+    /// The state whose entry of `error` is largest for its tolerance at `x`.
+    pub fn worst(&self, x: &[f64], error: &[f64]) -> usize {
+        (0..x.len()).max_by_key(|&i| (error[i] / self.allowed(i, x[i])).abs().to_bits()).unwrap_or(0)
+    }
+
+    /// Sets dust to zero.
+    #[inline]
+    pub fn flush(&self, vector: &mut [f64]) {
+        let dust = self.dust;
+        if dust > 0.0 {
+            wide(
+                vector.len(),
+                #[inline(always)]
+                move || vector.iter_mut().for_each(|v| *v = if v.abs() < dust { 0.0 } else { *v }),
+            );
+        }
+    }
+}
