@@ -2,7 +2,7 @@
 //!
 //! Spans point into the source, and so into the token list of [`crate::Parsed`], which keeps every byte.
 //!
-//! A tree is at most [`crate::MAX_NESTING`] levels deep, so it is safe to walk recursively: chains of one
+//! Nesting in the source is capped by [`crate::MAX_NESTING`], so a tree is safe to walk recursively: chains of one
 //! precedence and of `else if` are single nodes, however long. Parentheses leave no node.
 
 use crate::{Span, Symbol};
@@ -67,9 +67,15 @@ pub struct Statement {
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     /// `param a = 1, b`, and likewise `var`, `input`, `output` and `discrete`.
-    Declare { role: Role, items: Vec<Declaration> },
+    Declare {
+        role: Role,
+        items: Vec<Declaration>,
+    },
     /// `port in a, b`
-    Port { direction: Direction, items: Vec<PortDeclaration> },
+    Port {
+        direction: Direction,
+        items: Vec<PortDeclaration>,
+    },
     /// `a, b -> j -> c`: the lists between the arrows. Of two neighbouring lists, at least one has a single node.
     /// A lone list only declares its nodes.
     Chain(Vec<Vec<Node>>),
@@ -77,16 +83,34 @@ pub enum StatementKind {
     /// `initial a = b`
     Initial(Equation),
     /// `guess x = expr`
-    Guess { target: Path, value: Expr },
+    Guess {
+        target: Path,
+        value: Expr,
+    },
     /// `for k in 1..N { … }`
-    For { variable: Name, range: Range, body: Vec<Statement> },
+    For {
+        variable: Name,
+        range: Range,
+        body: Vec<Statement>,
+    },
     /// `if a { … } else if b { … } else { … }`; `otherwise` is empty if there is no `else`.
-    If { branches: Vec<(Expr, Vec<Statement>)>, otherwise: Vec<Statement> },
+    If {
+        branches: Vec<(Expr, Vec<Statement>)>,
+        otherwise: Vec<Statement>,
+    },
     /// `when cond { x := expr }`; `every(T)` is an ordinary call.
-    When { condition: Expr, actions: Vec<Assignment> },
-    Assert { condition: Expr, message: Option<Text> },
+    When {
+        condition: Expr,
+        actions: Vec<Assignment>,
+    },
+    Assert {
+        condition: Expr,
+        message: Option<Text>,
+    },
     /// `stop when cond`
-    Stop { condition: Expr },
+    Stop {
+        condition: Expr,
+    },
     Grafcet(Grafcet),
     /// Only directly in a file or a `model`.
     Experiment(Experiment),
@@ -217,25 +241,47 @@ pub struct Expr {
 pub enum ExprKind {
     /// Finite, and as written: not yet converted to SI. A minus sign directly before a number belongs to it unless
     /// `^` follows, so `-20 [degC]` is one number.
-    Number { value: f64, unit: Option<Box<Unit>> },
+    Number {
+        value: f64,
+        unit: Option<Box<Unit>>,
+    },
     Bool(bool),
     Text(String),
     Path(Path),
-    Call { function: Name, arguments: Vec<Argument> },
+    Call {
+        function: Name,
+        arguments: Vec<Argument>,
+    },
     Negate(Box<Expr>),
     Not(Box<Expr>),
-    Power { base: Box<Expr>, exponent: Box<Expr> },
+    Power {
+        base: Box<Expr>,
+        exponent: Box<Expr>,
+    },
     /// `first`, then each of `rest` from left to right.
-    Sum { first: Box<Expr>, rest: Vec<(SumOp, Expr)> },
+    Sum {
+        first: Box<Expr>,
+        rest: Vec<(SumOp, Expr)>,
+    },
     /// `first`, then each of `rest` from left to right.
-    Product { first: Box<Expr>, rest: Vec<(ProductOp, Expr)> },
-    Compare { op: CompareOp, left: Box<Expr>, right: Box<Expr> },
+    Product {
+        first: Box<Expr>,
+        rest: Vec<(ProductOp, Expr)>,
+    },
+    Compare {
+        op: CompareOp,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
     /// Two or more.
     And(Vec<Expr>),
     /// Two or more.
     Or(Vec<Expr>),
     /// `if a then x else if b then y else z`: conditions with their values.
-    If { branches: Vec<(Expr, Expr)>, otherwise: Box<Expr> },
+    If {
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

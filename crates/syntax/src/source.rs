@@ -88,7 +88,8 @@ impl Sources {
 
     /// The text under a span; empty for [`Span::NONE`].
     pub fn snippet(&self, span: Span) -> &str {
-        let within = |file: &SourceFile| (span.start - file.start) as usize..span.end.saturating_sub(file.start) as usize;
+        let within =
+            |file: &SourceFile| (span.start - file.start) as usize..span.end.saturating_sub(file.start) as usize;
         self.file_of(span).and_then(|file| self.text(file).get(within(self.get(file)))).unwrap_or("")
     }
 

@@ -1,0 +1,162 @@
+//! Parses the blocks that have a grammar of their own: actions, `grafcet`, `experiment` and `layout`.
+
+use super::{Parse, Parser};
+use crate::ast::{Assignment, Experiment, Grafcet, LayoutEntry, Name, StatementKind, Step, Transition};
+use crate::lexer::{TokenKind as K, Usage};
+
+const ACTION_FORM: &str = "actions are written `{ n := n + 1; x := 0 }`";
+const CHART_FORM: &str =
+    "a chart is `grafcet name { … }`, with steps (`initial step fill`) and transitions (`fill -> heat when level > 2`)";
+const STEP_FORM: &str = "a step may hold `on entry { … }`, `on exit { … }` and `ensure condition`";
+const EXPERIMENT_FORM: &str = "write `experiment { stop = 10; interval = 0.1; plot a.e, b.f }`";
+const LAYOUT_FORM: &str = "write `layout { spring at (120, 40) }`";
+
+impl Parser<'_> {
+    pub(super) fn actions(&mut self) -> Parse<Vec<Assignment>> {
+        let mut actions = Vec::new();
+        self.block(ACTION_FORM, |parser| {
+            let target = parser.path()?;
+            parser.expect_operator(K::Assign, "`:=`", ACTION_FORM)?;
+            let value = parser.expression()?;
+            actions.push(Assignment { span: target.span.to(value.span), target, value });
+            Ok(())
+        })?;
+        Ok(actions)
+    }
+
+    pub(super) fn grafcet(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        let name = self.name("the name of the chart", CHART_FORM)?;
+        let description = self.string();
+        let (mut steps, mut transitions) = (Vec::new(), Vec::new());
+        self.block(CHART_FORM, |parser| {
+            match parser.keyword() {
+                word @ ("initial" | "step") => {
+                    let initial = word == "initial" && parser.eat_keyword("initial");
+                    parser.expect_keyword("step", CHART_FORM)?;
+                    steps.extend(parser.list(|parser| parser.step(initial))?);
+                }
+                _ => transitions.push(parser.transition()?),
+            }
+            Ok(())
+        })?;
+        Ok(StatementKind::Grafcet(Grafcet { name, description, steps, transitions }))
+    }
+
+    fn step_name(&mut self) -> Parse<Name> {
+        self.name("the name of a step", CHART_FORM)
+    }
+
+    fn step(&mut self, initial: bool) -> Parse<Step> {
+        let name = self.step_name()?;
+        let arguments = self.arguments()?;
+        let mut description = self.string();
+        let (mut on_entry, mut on_exit, mut ensure) = (Vec::new(), Vec::new(), Vec::new());
+        if self.at(K::OpenBrace) {
+            self.block(STEP_FORM, |parser| {
+                if parser.eat_keyword("ensure") {
+                    ensure.push(parser.condition()?);
+                } else if !parser.eat_keyword("on") {
+                    return parser.unexpected("`on` or `ensure`", STEP_FORM);
+                } else if parser.eat_keyword("entry") {
+                    on_entry.extend(parser.actions()?);
+                } else if parser.eat_keyword("exit") {
+                    on_exit.extend(parser.actions()?);
+                } else {
+                    return parser.unexpected("`entry` or `exit`", STEP_FORM);
+                }
+                Ok(())
+            })?;
+            description = description.or_else(|| self.string());
+        }
+        Ok(Step { name, initial, arguments, on_entry, on_exit, ensure, description, span: self.since(name.span) })
+    }
+
+    fn transition(&mut self) -> Parse<Transition> {
+        let start = self.span();
+        let from = self.list(Self::step_name)?;
+        self.expect_operator(K::Arrow, "`->`", CHART_FORM)?;
+        let to = self.list(Self::step_name)?;
+        if self.at(K::Arrow) {
+            return self.refuse(self.span(), "a transition has one arrow", "write each transition on its own line");
+        }
+        let condition = if self.eat_keyword("when") { Some(self.condition()?) } else { None };
+        Ok(Transition { from, to, condition, span: self.since(start) })
+    }
+
+    pub(super) fn experiment(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        let mut experiment = Experiment::default();
+        self.block(EXPERIMENT_FORM, |parser| {
+            if parser.eat_keyword("plot") {
+                if !parser.at(K::Name) {
+                    return parser.unexpected("a variable", EXPERIMENT_FORM);
+                }
+                experiment.plot.extend(parser.list(Self::path)?);
+                if !parser.at_statement_end() {
+                    let help = "`plot` takes paths; to plot an expression, name it first: `output y = 2 * a.e`";
+                    return parser.unexpected("`,` or the end of the statement", help);
+                }
+            } else {
+                let name = parser.name("a setting or `plot`", EXPERIMENT_FORM)?;
+                parser.expect_operator(K::Equals, "`=`", EXPERIMENT_FORM)?;
+                experiment.settings.push((name, parser.expression()?));
+            }
+            Ok(())
+        })?;
+        Ok(StatementKind::Experiment(experiment))
+    }
+
+    pub(super) fn layout(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        let mut entries = Vec::new();
+        self.block(LAYOUT_FORM, |parser| parser.layout_entry().map(|entry| entries.push(entry)))?;
+        Ok(StatementKind::Layout(entries))
+    }
+
+    fn layout_entry(&mut self) -> Parse<LayoutEntry> {
+        let start = self.span();
+        if !self.at_position() {
+            self.skip_statement();
+            return Ok(LayoutEntry::Unknown(self.since(start)));
+        }
+        let node = self.path()?;
+        self.expect_keyword("at", LAYOUT_FORM)?;
+        self.expect(K::OpenParen, "`(`", LAYOUT_FORM)?;
+        let x = self.signed_number(LAYOUT_FORM)?;
+        self.expect(K::Comma, "`,`", LAYOUT_FORM)?;
+        let y = self.signed_number(LAYOUT_FORM)?;
+        self.expect(K::CloseParen, "`)`", LAYOUT_FORM)?;
+        Ok(LayoutEntry::At { node, x, y, span: self.since(start) })
+    }
+
+    /// Whether the entry is exactly `path at (x, y)`. Another tool's entry may start the same way and go on.
+    fn at_position(&self) -> bool {
+        let mut ahead = 0;
+        let mut eat = |wanted: &[K]| {
+            let token = self.peek(ahead);
+            wanted.contains(&token.kind).then(|| ahead += 1).map(|()| self.text_of(token.span))
+        };
+        let mut position = || {
+            loop {
+                eat(&[K::Name])?;
+                if eat(&[K::OpenBracket]).is_some() {
+                    while eat(&[K::Name, K::Number, K::Comma, K::Plus, K::Minus, K::Star]).is_some() {}
+                    eat(&[K::CloseBracket])?;
+                }
+                if eat(&[K::Dot]).is_none() {
+                    break;
+                }
+            }
+            eat(&[K::Name]).filter(|&word| word == "at")?;
+            for before in [K::OpenParen, K::Comma] {
+                eat(&[before])?;
+                eat(&[K::Minus]);
+                eat(&[K::Number])?;
+            }
+            eat(&[K::CloseParen])?;
+            eat(&[K::LineEnd, K::Semicolon, K::CloseBrace, K::End])
+        };
+        position().is_some()
+    }
+}

@@ -1,0 +1,331 @@
+//! Parses files, models and their statements, and decides when a word is a keyword.
+
+use super::errors::shorten;
+use super::expression::is_expression_keyword;
+use super::{Parse, Parser};
+use crate::ast::{
+    CompareOp, Declaration, Direction, Equation, ExprKind, File, Function, Import, Model, Name, PortDeclaration, Range,
+    Role, Statement, StatementKind,
+};
+use crate::lexer::{TokenKind as K, Usage};
+
+const STATEMENT_FORM: &str =
+    "a statement is a declaration (`param m = 2`), bonds (`a -> b`) or an equation (`y = 2 * u`)";
+const FUNCTION_FORM: &str = "a function is written `fn name(a, b) = expression`";
+const FOR_FORM: &str = "a loop is written `for k in 1..N { … }`";
+const IF_FORM: &str = "structure is selected with `if condition { … } else { … }`";
+
+impl<'a> Parser<'a> {
+    pub(super) fn file(&mut self) -> File {
+        let mut file = File::default();
+        let mut first = true;
+        loop {
+            self.statements(|parser| {
+                let is_first = std::mem::take(&mut first);
+                match parser.keyword() {
+                    "language" if is_first => parser.language()?,
+                    "import" => file.imports.push(parser.import()?),
+                    "model" => file.models.push(parser.model()?),
+                    _ => parser.member(&mut file.functions, &mut file.body)?,
+                }
+                Ok(())
+            });
+            if self.at(K::End) {
+                return file;
+            }
+            let stray = self.bump();
+            let _: Parse<()> =
+                self.refuse(stray, "this `}` closes nothing", "remove it, or add the `{` that it belongs to");
+        }
+    }
+
+    /// The word that starts the statement; empty if what follows shows it to be a name, as in `input -> j`.
+    pub(super) fn keyword(&self) -> &'a str {
+        let word = if self.at(K::Name) { self.text() } else { "" };
+        match self.peek(1).kind {
+            K::Arrow | K::Colon | K::Comma | K::Dot | K::OpenBracket | K::Equals | K::Assign => "",
+            K::Star | K::Slash | K::Caret | K::Comparison => "",
+            K::Plus | K::Minus | K::OpenParen if !matches!(word, "if" | "when" | "assert" | "initial" | "ensure") => "",
+            _ => word,
+        }
+    }
+
+    fn language(&mut self) -> Parse<()> {
+        self.bump_as(Usage::Keyword);
+        let version = self.expect(K::Number, "a version number", "write `language 1`")?;
+        match self.text_of(version) {
+            "1" => Ok(()),
+            other => {
+                let message =
+                    format!("this file is written in language {}, and this program reads language 1", shorten(other));
+                self.refuse(version, &message, "update halfarrow, or write `language 1`")
+            }
+        }
+    }
+
+    fn import(&mut self) -> Parse<Import> {
+        let start = self.bump_as(Usage::Keyword);
+        let Some(path) = self.string() else {
+            return self.unexpected(
+                "a file name in quotes",
+                "write `import \"parts.bond\"`; the standard library needs no import",
+            );
+        };
+        if self.text() == "as" {
+            return self.reserved(
+                self.span(),
+                "`import … as`",
+                "leave out `as`, and use the models under their own names",
+            );
+        }
+        Ok(Import { path, span: self.since(start) })
+    }
+
+    fn model(&mut self) -> Parse<Model> {
+        const FORM: &str = "a model is written `model Name { … }`, with its `param`s inside";
+        let start = self.bump_as(Usage::Keyword);
+        let name = self.name("the name of the model", FORM)?;
+        if self.text() == "extends" {
+            return self.reserved(self.span(), "`extends`", "use the other model as a component of this one");
+        }
+        let description = self.string();
+        let (mut functions, mut body) = (Vec::new(), Vec::new());
+        self.block(FORM, |parser| parser.member(&mut functions, &mut body))?;
+        Ok(Model { name, description, functions, body, span: self.since(start) })
+    }
+
+    /// What may stand directly in a file or a model.
+    fn member(&mut self, functions: &mut Vec<Function>, body: &mut Vec<Statement>) -> Parse<()> {
+        match self.keyword() {
+            "fn" => functions.push(self.function()?),
+            "experiment" => body.push(self.spanned(Self::experiment)?),
+            "layout" => body.push(self.spanned(Self::layout)?),
+            _ => body.push(self.spanned(Self::statement)?),
+        }
+        Ok(())
+    }
+
+    fn spanned(&mut self, statement: fn(&mut Self) -> Parse<StatementKind>) -> Parse<Statement> {
+        let start = self.span();
+        Ok(Statement { kind: statement(self)?, span: self.since(start) })
+    }
+
+    fn function(&mut self) -> Parse<Function> {
+        let start = self.bump_as(Usage::Keyword);
+        let name = self.value_name(FUNCTION_FORM)?;
+        if !self.at(K::OpenParen) {
+            return self.unexpected("`(`", FUNCTION_FORM);
+        }
+        let parameters = self.enclosed(|parser| parser.value_name(FUNCTION_FORM))?;
+        if self.at(K::OpenBrace) || (self.at(K::Equals) && self.peek(1).kind == K::OpenBrace) {
+            return self.reserved(self.span(), "`fn` with a block", FUNCTION_FORM);
+        }
+        self.expect_operator(K::Equals, "`=`", FUNCTION_FORM)?;
+        Ok(Function { name, parameters, body: self.expression()?, description: self.string(), span: self.since(start) })
+    }
+
+    /// A new name that expressions will use by itself.
+    fn value_name(&mut self, help: &str) -> Parse<Name> {
+        if is_expression_keyword(self.text()) {
+            let message = format!("`{}` is a keyword in expressions, so it cannot name a value", self.text());
+            return self.refuse(self.span(), &message, "choose another name");
+        }
+        self.name("a name", help)
+    }
+
+    fn statement(&mut self) -> Parse<StatementKind> {
+        match self.keyword() {
+            "param" => self.declarations(Role::Param),
+            "var" => self.declarations(Role::Var),
+            "input" => self.declarations(Role::Input),
+            "output" => self.declarations(Role::Output),
+            "discrete" => self.declarations(Role::Discrete),
+            "port" => self.ports(),
+            "initial" => self.initial(),
+            "guess" => self.guess(),
+            "for" => self.repetition(),
+            "if" => self.selection(),
+            "when" => self.when(),
+            "assert" => self.assertion(),
+            "stop" => self.stop(),
+            "grafcet" => self.grafcet(),
+            word @ ("model" | "import" | "fn" | "experiment" | "layout" | "language" | "plot") => self.misplaced(word),
+            _ if self.at_chain() => self.chain(),
+            _ => self.equation(STATEMENT_FORM).map(StatementKind::Equation),
+        }
+    }
+
+    fn misplaced<T>(&mut self, keyword: &str) -> Parse<T> {
+        let help = match keyword {
+            "language" => "make it the first statement of the file",
+            "plot" => "write `experiment { plot a.e, b.f }`",
+            "model" | "import" => "move it outside all braces; or is a `}` missing above?",
+            _ => "move it out of the `for` or `if`; or is a `}` missing above?",
+        };
+        self.refuse(self.span(), &format!("`{keyword}` cannot stand here"), help)
+    }
+
+    fn declarations(&mut self, role: Role) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        Ok(StatementKind::Declare { role, items: self.list(Self::declaration)? })
+    }
+
+    fn declaration(&mut self) -> Parse<Declaration> {
+        let name = self.value_name("a declaration looks like `param m = 2 [kg], g = 9.81` or `var x, y`")?;
+        if self.at_misplaced_unit() {
+            let help =
+                "write it after the value, as in `param m = 2 [kg]`; variables get their units from the equations";
+            return self.refuse(self.span(), "a unit follows a number, not a name", help);
+        }
+        let indices = self.declared_indices()?;
+        let value = if self.eat_operator(K::Equals) { Some(self.expression()?) } else { None };
+        Ok(Declaration { name, indices, value, description: self.string(), span: self.since(name.span) })
+    }
+
+    /// `param m [kg]`, as opposed to `var x [1..N]` or, in a loop, `var x [k]`.
+    fn at_misplaced_unit(&self) -> bool {
+        let mut inside = (1..)
+            .map(|ahead| self.peek(ahead).kind)
+            .take_while(|kind| !matches!(kind, K::CloseBracket | K::LineEnd | K::End));
+        self.at(K::OpenBracket)
+            && !self.in_loop
+            && self.previous().span.end < self.span().start
+            && matches!(self.peek(1).kind, K::Name | K::UnitSign)
+            && inside.all(|kind| kind != K::DotDot)
+    }
+
+    fn ports(&mut self) -> Parse<StatementKind> {
+        const FORM: &str = "write `port in name` if power counts positive into the model, else `port out name`";
+        self.bump_as(Usage::Keyword);
+        let direction = match self.text() {
+            "in" => Direction::In,
+            "out" => Direction::Out,
+            _ => return self.unexpected("`in` or `out`", FORM),
+        };
+        self.bump_as(Usage::Keyword);
+        let items = self.list(|parser| {
+            let name = parser.name("the name of the port", FORM)?;
+            if parser.at(K::OpenBracket) {
+                return parser.reserved(
+                    parser.span(),
+                    "an array of ports",
+                    "declare them one by one: `port in a, b, c`",
+                );
+            }
+            Ok(PortDeclaration { name, description: parser.string() })
+        })?;
+        Ok(StatementKind::Port { direction, items })
+    }
+
+    pub(super) fn equation(&mut self, help: &str) -> Parse<Equation> {
+        let first_word = self.text();
+        let left = self.expression()?;
+        if !self.eat_operator(K::Equals) {
+            let help = match left.kind {
+                ExprKind::Compare { op: CompareOp::Equal, .. } => "an equation has a single `=`",
+                ExprKind::Compare { .. } if self.text_of(left.span).contains("<-") => {
+                    "an arrow always points right: swap the two sides and write `->`"
+                }
+                _ => keyword_for(first_word).unwrap_or(help),
+            };
+            return self.unexpected("`=`", help);
+        }
+        let right = self.expression()?;
+        Ok(Equation { span: left.span.to(right.span), left, right })
+    }
+
+    fn initial(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        self.equation("a start value is written `initial x = 1`").map(StatementKind::Initial)
+    }
+
+    fn guess(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        let target = self.path()?;
+        self.expect_operator(K::Equals, "`=`", "write `guess x = 0.7`")?;
+        Ok(StatementKind::Guess { target, value: self.expression()? })
+    }
+
+    fn body(&mut self, help: &str) -> Parse<Vec<Statement>> {
+        let mut body = Vec::new();
+        self.block(help, |parser| parser.spanned(Self::statement).map(|statement| body.push(statement)))?;
+        Ok(body)
+    }
+
+    fn repetition(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        let variable = self.value_name(FOR_FORM)?;
+        self.expect_keyword("in", FOR_FORM)?;
+        let first = self.compactly(Self::expression)?;
+        self.expect_operator(K::DotDot, "`..`", FOR_FORM)?;
+        let range = Range { first, last: self.compactly(Self::expression)? };
+        let outer = std::mem::replace(&mut self.in_loop, true);
+        let body = self.body(FOR_FORM);
+        self.in_loop = outer;
+        Ok(StatementKind::For { variable, range, body: body? })
+    }
+
+    fn selection(&mut self) -> Parse<StatementKind> {
+        let mut branches = Vec::new();
+        while self.eat_keyword("if") {
+            let condition = self.condition()?;
+            if self.text() == "then" {
+                let help = "use braces, `if c { … }`, or choose a value on the right: `y = if c then a else b`";
+                return self.refuse(
+                    self.span(),
+                    "a statement that starts with `if` selects structure, and has no `then`",
+                    help,
+                );
+            }
+            branches.push((condition, self.body(IF_FORM)?));
+            if !self.eat_keyword("else") {
+                return Ok(StatementKind::If { branches, otherwise: Vec::new() });
+            }
+        }
+        Ok(StatementKind::If { branches, otherwise: self.body(IF_FORM)? })
+    }
+
+    fn when(&mut self) -> Parse<StatementKind> {
+        self.bump_operator(Usage::Keyword);
+        let (condition, actions) = (self.condition()?, self.actions()?);
+        if matches!(self.text(), "else" | "elsewhen") {
+            return self.reserved(self.span(), "`else when`", "write a second `when` with its own condition");
+        }
+        Ok(StatementKind::When { condition, actions })
+    }
+
+    fn assertion(&mut self) -> Parse<StatementKind> {
+        const FORM: &str = "write `assert x > 0, \"message\"`";
+        self.bump_operator(Usage::Keyword);
+        let condition = self.condition()?;
+        let comma = self.eat_operator(K::Comma);
+        if comma != self.at(K::Text) {
+            return self.unexpected(if comma { "a message in quotes" } else { "`,`" }, FORM);
+        }
+        Ok(StatementKind::Assert { condition, message: self.string() })
+    }
+
+    fn stop(&mut self) -> Parse<StatementKind> {
+        self.bump_as(Usage::Keyword);
+        self.expect_keyword("when", "write `stop when condition`, or give a time in `experiment { stop = 10 }`")?;
+        Ok(StatementKind::Stop { condition: self.condition()? })
+    }
+}
+
+/// What to write for a word that starts a statement in another language.
+fn keyword_for(word: &str) -> Option<&'static str> {
+    Some(match word.to_lowercase().as_str() {
+        "param" | "params" | "parameter" | "parameters" | "const" | "constant" => {
+            "a parameter is declared with `param`"
+        }
+        "var" | "variable" | "variables" | "real" | "let" | "state" => "a variable is declared with `var`",
+        "function" | "def" | "func" => FUNCTION_FORM,
+        "model" | "component" | "class" | "block" | "submodel" => "a component type is written `model Name { … }`",
+        "connect" => "a bond is written `a -> b`",
+        "end" => "a block ends with `}`",
+        "equation" | "equations" => "equations need no heading: remove this line",
+        "init" => "a start value is written `initial x = 1`",
+        "include" | "use" | "using" => "write `import \"parts.bond\"`",
+        _ => return None,
+    })
+}
