@@ -1,7 +1,24 @@
 //! Solves linear systems, dense and sparse.
+//!
+//! [`Lu`] chooses an order of pivots once and keeps it while it stays safe. The kernels that follow a fixed order are
+//! `dense`, `tridiagonal`, `sparse` and `frontal`; `matching`, `ordering` and `elimination` find the order.
 
+mod assembly_tree;
+mod dense;
+mod elimination;
+mod front;
+mod frontal;
+mod lu;
+mod matching;
+mod matrix;
+mod ordering;
 mod scalar;
+mod sparse;
+#[cfg(test)]
+mod tests;
+mod tridiagonal;
 
+pub use lu::Lu;
 pub use scalar::{Complex, Scalar};
 
 /// Where a square matrix has entries, by rows. Columns rise within a row. Values are kept apart, in the same order.
@@ -16,6 +33,18 @@ impl Pattern {
     pub fn size(&self) -> usize {
         self.starts.len().saturating_sub(1)
     }
+
+    /// The positions of a row's entries among the columns and the values.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> std::ops::Range<usize> {
+        self.starts[row] as usize..self.starts[row + 1] as usize
+    }
+
+    /// The position of an entry, if the pattern has it.
+    pub fn find(&self, row: usize, column: usize) -> Option<usize> {
+        let range = self.row(row);
+        self.columns[range.clone()].binary_search(&(column as u32)).ok().map(|offset| range.start + offset)
+    }
 }
 
 /// The matrix has no inverse, or has entries that are not finite.
@@ -29,69 +58,13 @@ pub struct LuCost {
     pub solve: f64,
 }
 
-/// Factors of `shift * M - A`, where `M` is one on the first `shifted` diagonal entries and zero elsewhere.
-pub struct Lu<T> {
-    pattern: Pattern,
-    shifted: usize,
-    factors: Vec<T>,
-    swaps: Vec<usize>,
-}
+/// Marks an index that is not set.
+const NONE: u32 = u32::MAX;
 
-impl<T: Scalar> Lu<T> {
-    pub fn new(pattern: &Pattern, shifted: usize) -> Self {
-        let n = pattern.size();
-        Lu { pattern: pattern.clone(), shifted, factors: vec![T::ZERO; n * n], swaps: vec![0; n] }
+fn inverse(permutation: &[u32]) -> Vec<u32> {
+    let mut inverse = vec![0; permutation.len()];
+    for (position, &index) in permutation.iter().enumerate() {
+        inverse[index as usize] = position as u32;
     }
-
-    pub fn factor(&mut self, shift: T, values: &[f64]) -> Result<(), Singular> {
-        let n = self.pattern.size();
-        let a = &mut self.factors;
-        a.fill(T::ZERO);
-        for i in 0..n {
-            for p in self.pattern.starts[i] as usize..self.pattern.starts[i + 1] as usize {
-                a[i * n + self.pattern.columns[p] as usize] = T::real(-values[p]);
-            }
-            if i < self.shifted {
-                a[i * n + i] += shift;
-            }
-        }
-        for k in 0..n {
-            let best = (k..n).max_by(|&i, &j| a[i * n + k].size().total_cmp(&a[j * n + k].size())).unwrap_or(k);
-            self.swaps[k] = best;
-            for j in 0..n {
-                a.swap(k * n + j, best * n + j);
-            }
-            if !a[k * n + k].size().is_normal() {
-                return Err(Singular);
-            }
-            a[k * n + k] = a[k * n + k].reciprocal();
-            for i in k + 1..n {
-                let multiplier = a[i * n + k] * a[k * n + k];
-                a[i * n + k] = multiplier;
-                if multiplier != T::ZERO {
-                    for j in k + 1..n {
-                        let product = multiplier * a[k * n + j];
-                        a[i * n + j] -= product;
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub fn solve(&mut self, rhs: &mut [T]) {
-        let n = self.pattern.size();
-        for i in 0..n {
-            rhs.swap(i, self.swaps[i]);
-            rhs[i] = (0..i).fold(rhs[i], |sum, j| sum - self.factors[i * n + j] * rhs[j]);
-        }
-        for i in (0..n).rev() {
-            rhs[i] = (i + 1..n).fold(rhs[i], |sum, j| sum - self.factors[i * n + j] * rhs[j]) * self.factors[i * n + i];
-        }
-    }
-
-    pub fn cost(&self) -> LuCost {
-        let n = self.pattern.size() as f64;
-        LuCost { factor: T::FLOPS * n * n * n / 3.0, solve: T::FLOPS * n * n }
-    }
+    inverse
 }

@@ -30,6 +30,13 @@ pub trait Scalar:
     fn reciprocal(self) -> Self;
 
     fn times(self, factor: f64) -> Self;
+
+    /// Zero in place of a number that is about to become subnormal. A solution that decays along a chain would stay
+    /// subnormal to the chain's end, and such arithmetic is many times slower.
+    #[inline(always)]
+    fn flushed(self) -> Self {
+        if self.size() < 1e-300 { Self::ZERO } else { self }
+    }
 }
 
 impl Scalar for f64 {

@@ -1,7 +1,24 @@
 //! Solves nonlinear algebraic equations.
 
+mod direct;
+mod least_squares;
+mod newton;
+mod scalar;
+mod system;
+#[cfg(test)]
+mod tests;
+
 use crate::Undefined;
-use crate::linear::{Lu, Pattern};
+use crate::linear::Pattern;
+use scalar::OneUnknown;
+use system::System;
+
+/// A step below this, relative to the unknown, is rounding error.
+const SETTLED: f64 = 32.0 * f64::EPSILON;
+/// A residual below this, relative to its terms, is rounding error.
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// After a step below this, relative to the unknown, the last Jacobian is good enough to confirm a solution.
+const CLOSE: f64 = 1e-6;
 
 /// A square system `r(z) = 0`.
 pub trait Residuals {
@@ -44,32 +61,31 @@ pub enum Effort {
 }
 
 /// Solves one system again and again, each time from the last solution.
-pub struct Solver {
-    lu: Lu<f64>,
-    values: Vec<f64>,
-    shape: Shape,
+pub struct Solver(Kind);
+
+enum Kind {
+    One(OneUnknown),
+    Several(Box<System>),
 }
 
 impl Solver {
+    /// `pattern` is that of the Jacobian.
     pub fn new(pattern: Pattern, shape: Shape) -> Self {
-        Solver { lu: Lu::new(&pattern, 0), values: vec![0.0; pattern.columns.len()], shape }
+        Solver(match pattern.size() {
+            1 => Kind::One(OneUnknown::new(shape, !pattern.columns.is_empty())),
+            _ => Kind::Several(Box::new(System::new(&pattern, shape))),
+        })
     }
 
+    /// Moves `z` to a solution, accurate to about rounding level, and leaves that as the current point of `system`.
+    ///
+    /// # Errors
+    /// [`Unsolved`], after bounded work. Then `z` is as it came.
+    #[inline]
     pub fn solve(&mut self, system: &mut dyn Residuals, z: &mut [f64], effort: Effort) -> Result<(), Unsolved> {
-        let (mut point, mut step) = (z.to_vec(), z.to_vec());
-        let mut settled = false;
-        for _ in 0..if effort == Effort::Quick { 40 } else { 400 } {
-            system.residuals(&point, &mut step).map_err(|_| Unsolved::Undefined)?;
-            if settled || step.iter().all(|&r| r == 0.0) {
-                z.copy_from_slice(&point);
-                return Ok(());
-            }
-            system.jacobian(&mut self.values);
-            self.lu.factor(0.0, &self.values).map_err(|_| Unsolved::Singular)?;
-            self.lu.solve(&mut step);
-            point.iter_mut().zip(&step).for_each(|(z, step)| *z += step);
-            settled = self.shape != Shape::Nonlinear || point.iter().zip(&step).all(|(z, d)| d.abs() <= 1e-9 * z.abs());
+        match &mut self.0 {
+            Kind::One(solver) => solver.solve(system, z[0], effort).map(|root| z[0] = root),
+            Kind::Several(solver) => solver.solve(system, z, effort),
         }
-        Err(Unsolved::NoConvergence)
     }
 }

@@ -1,0 +1,163 @@
+//! A system of several unknowns: its working storage, its test for a solution, and the order in which methods are tried.
+//!
+//! Damped Newton from the last solution nearly always succeeds. After it come least squares, Newton with other
+//! measures of progress, and all of these again from other starts, until a budget of Jacobians is spent.
+
+use super::least_squares::LeastSquares;
+use super::newton::Merit;
+use super::{Effort, ROUNDING, Residuals, Shape, Unsolved};
+use crate::linear::{Lu, Pattern};
+
+pub struct System {
+    pub shape: Shape,
+    pub lu: Lu<f64>,
+    /// Whether `lu` holds the factors of a constant matrix.
+    pub is_factorised: bool,
+    pub jacobian: Vec<f64>,
+    pub here: Point,
+    pub trial: Point,
+    pub step: Vec<f64>,
+    pub scratch: Vec<f64>,
+    pub least_squares: Option<Box<LeastSquares>>,
+    pub jacobians_left: u32,
+}
+
+pub struct Point {
+    pub z: Vec<f64>,
+    pub r: Vec<f64>,
+    /// The sum of the residuals' absolute values. Infinite where they are undefined.
+    pub norm: f64,
+}
+
+impl Point {
+    fn new(size: usize) -> Self {
+        Point { z: vec![0.0; size], r: vec![0.0; size], norm: f64::INFINITY }
+    }
+
+    /// Makes this the current point, and tells whether the residuals are defined there.
+    #[inline]
+    pub fn evaluate(&mut self, system: &mut dyn Residuals) -> bool {
+        let is_defined = self.z.iter().all(|z| z.is_finite()) && system.residuals(&self.z, &mut self.r).is_ok();
+        let norm = self.r.iter().map(|r| r.abs()).sum::<f64>();
+        self.norm = if is_defined && norm.is_finite() { norm } else { f64::INFINITY };
+        self.norm.is_finite()
+    }
+}
+
+pub fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| if value.abs() > largest { value.abs() } else { largest })
+}
+
+/// A repeatable number with no pattern, of size 0.5 to 1 and either sign.
+pub fn scatter(index: usize, seed: u32) -> f64 {
+    let mut bits = (index as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ u64::from(seed);
+    for _ in 0..2 {
+        bits = (bits ^ (bits >> 31)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    }
+    let centred = (bits >> 11) as f64 / (1u64 << 53) as f64 - 0.5;
+    centred + 0.5f64.copysign(centred)
+}
+
+/// The sizes of the other starts, likeliest first.
+const START_SIZES: [f64; 12] = [1.0, 1e-3, 0.1, 10.0, 1e3, 1e-2, 1e2, 1e-6, 1e6, 1e4, 1e-9, 1e5];
+
+impl System {
+    pub fn new(pattern: &Pattern, shape: Shape) -> Self {
+        let size = pattern.size();
+        System {
+            shape,
+            lu: Lu::new(pattern, 0),
+            is_factorised: false,
+            jacobian: vec![0.0; pattern.columns.len()],
+            here: Point::new(size),
+            trial: Point::new(size),
+            step: vec![0.0; size],
+            scratch: vec![0.0; size],
+            least_squares: None,
+            jacobians_left: 0,
+        }
+    }
+
+    pub fn solve(&mut self, system: &mut dyn Residuals, z: &mut [f64], effort: Effort) -> Result<(), Unsolved> {
+        self.jacobians_left = match effort {
+            Effort::Quick => 80,
+            Effort::Thorough => (20_000_000 / (z.len() + 1)).clamp(500, 10_000) as u32,
+        };
+        if self.shape == Shape::Nonlinear {
+            self.here.z.copy_from_slice(z);
+            let is_defined = self.here.evaluate(system);
+            if !(is_defined && self.newton(system, Merit::Either)) {
+                self.fall_back(system, z, is_defined, effort)?;
+            }
+        } else {
+            self.solve_linear(system, z)?;
+        }
+        z.copy_from_slice(&self.here.z);
+        Ok(())
+    }
+
+    #[cold]
+    fn fall_back(
+        &mut self,
+        system: &mut dyn Residuals,
+        start: &[f64],
+        mut was_defined: bool,
+        effort: Effort,
+    ) -> Result<(), Unsolved> {
+        if was_defined && self.rescue(system) {
+            return Ok(());
+        }
+        let is_zero = start.iter().all(|&z| z == 0.0);
+        let attempts = if effort == Effort::Quick { 1 } else { 4 + 4 * START_SIZES.len() };
+        for attempt in (0..attempts).filter(|&attempt| !(is_zero && attempt % 3 == 0 && attempt < 4)) {
+            let merit = match attempt {
+                1 | 3 => Merit::Residual,
+                2 => Merit::Step,
+                _ => Merit::Either,
+            };
+            for (index, (z, &start)) in self.here.z.iter_mut().zip(start).enumerate() {
+                *z = other_start(attempt, index, start);
+            }
+            if self.jacobians_left > 0 && self.here.evaluate(system) {
+                was_defined = true;
+                if self.newton(system, merit) || self.rescue(system) {
+                    return Ok(());
+                }
+            }
+        }
+        Err(if was_defined { Unsolved::NoConvergence } else { Unsolved::Undefined })
+    }
+
+    /// Goes on from where Newton's method stuck.
+    fn rescue(&mut self, system: &mut dyn Residuals) -> bool {
+        let stuck_at = self.here.norm;
+        self.minimise(system) || (self.here.norm < 0.9 * stuck_at && self.newton(system, Merit::Residual))
+    }
+
+    /// Whether each residual at `here`, the current point, is within what rounding of its terms and of the unknowns
+    /// explains, times `slack`. Unknowns count as no smaller than `floor`.
+    pub fn is_at_rounding_level(&mut self, system: &mut dyn Residuals, slack: f64, floor: f64) -> bool {
+        system.magnitudes(&mut self.scratch);
+        let pattern = self.lu.pattern();
+        self.here.r.iter().zip(&self.scratch).enumerate().all(|(row, (&r, &terms))| {
+            let effect =
+                |at: usize| self.jacobian[at].abs() * self.here.z[pattern.columns[at] as usize].abs().max(floor);
+            let effects = pattern.row(row).map(effect).chain([terms]).filter(|effect| effect.is_finite());
+            r.abs() <= slack * ROUNDING * effects.sum::<f64>()
+        })
+    }
+}
+
+/// An unknown's value at the start of an attempt: zero, the caller's, or of a guessed size with various signs.
+fn other_start(attempt: usize, index: usize, start: f64) -> f64 {
+    let Some(guess) = attempt.checked_sub(4) else {
+        return if attempt % 3 == 0 { 0.0 } else { start };
+    };
+    let offset = START_SIZES[guess / 4] * scatter(index, guess as u32);
+    match guess % 4 {
+        0 => offset.abs(),
+        1 => start + offset,
+        2 => -offset.abs(),
+        _ => START_SIZES[guess / 4].copysign(offset),
+    }
+}
