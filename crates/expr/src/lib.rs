@@ -2,14 +2,19 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+mod batch;
 mod calculus;
+mod code;
+mod form;
 mod graph;
 mod machine;
+mod native;
 mod op;
 mod tape;
 mod walk;
 
 pub use calculus::Gradients;
+pub use form::Degree;
 pub use graph::{Depends, ExprId, Graph, HeldId, Leaf, Node, ParamId, TableId, VarId};
 pub use machine::{Evaluator, Machine};
 pub use op::{Binary, NoTables, Tables, Unary, select};

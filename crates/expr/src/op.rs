@@ -102,8 +102,10 @@ impl Binary {
             Self::Atan2 => a.atan2(b),
             _ if a.is_nan() || b.is_nan() => f64::NAN,
             Self::Pow => a.powf(b),
-            Self::Min => a.min(b),
-            Self::Max => a.max(b),
+            // Not `f64::min`, which leaves the choice between 0 and -0 open.
+            Self::Min if a <= b => a,
+            Self::Max if b <= a => a,
+            Self::Min | Self::Max => b,
             Self::Less => f64::from(a < b),
             Self::LessEqual => f64::from(a <= b),
             Self::Equal => f64::from(a == b),

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use crate::{Binary, ExprId, Graph, Leaf, Memo, Node, TableId, Unary, typed_id};
+use crate::code::{Code, Instruction, Op, Slot, indices};
+use crate::{Binary, ExprId, Graph, Leaf, Memo, Node, Unary, typed_id};
 
 typed_id!(
     /// A part of a [`Tape`] that computes a list of expressions.
@@ -33,63 +34,48 @@ impl Layout {
     }
 }
 
-/// Where an instruction finds an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
-    Input(usize),
-    Constant(usize),
-    /// The result of the instruction with this index.
-    Result(usize),
-}
-
-/// A [`Source`] in four bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Operand(u32);
-
-impl Operand {
-    const INDEX: u32 = (1 << 30) - 1;
-
-    pub(crate) fn new(source: Source) -> Self {
-        match source {
-            Source::Input(index) => Self(index as u32),
-            Source::Constant(index) => Self(1 << 30 | index as u32),
-            Source::Result(index) => Self(2 << 30 | index as u32),
-        }
-    }
-
-    pub(crate) fn source(self) -> Source {
-        let index = (self.0 & Self::INDEX) as usize;
-        match self.0 >> 30 {
-            0 => Source::Input(index),
-            1 => Source::Constant(index),
-            _ => Source::Result(index),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Instruction {
-    Unary(Unary, Operand),
-    Binary(Binary, Operand, Operand),
-    Select(Operand, Operand, Operand),
-    Lookup(TableId, u8, Operand),
-}
-
-/// The ranges of a tape's instructions and outputs that one segment owns.
+/// The part of a tape that one segment owns.
 #[derive(Clone, Debug)]
 pub(crate) struct Extent {
     pub(crate) instructions: Range<u32>,
     pub(crate) outputs: Range<u32>,
+    /// The first instruction whose result the segment may read.
+    pub(crate) reads_from: u32,
 }
 
+/// Code whose slots are the inputs, then the constants, then one result for each instruction.
 #[derive(Clone)]
 pub struct Tape {
     pub(crate) layout: Layout,
-    pub(crate) constants: Vec<f64>,
-    pub(crate) instructions: Vec<Instruction>,
-    pub(crate) outputs: Vec<Operand>,
+    /// The inputs, all zero, and the constants.
+    pub(crate) start_values: Vec<f64>,
+    pub(crate) first_result: Slot,
+    pub(crate) code: Code,
+    pub(crate) outputs: Vec<Slot>,
     pub(crate) segments: Vec<Extent>,
+    /// One bit for each instruction: whether a later segment reads its result.
+    shared: Vec<u64>,
 }
+
+impl Tape {
+    #[inline]
+    pub(crate) fn is_shared(&self, instruction: u32) -> bool {
+        self.shared[instruction as usize / 64] >> (instruction % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_constant(&self, slot: Slot) -> bool {
+        (self.layout.inputs() as Slot..self.first_result).contains(&slot)
+    }
+
+    #[inline]
+    pub(crate) fn outputs_of(&self, extent: &Extent) -> &[Slot] {
+        &self.outputs[indices(&extent.outputs)]
+    }
+}
+
+/// Marks an operand as the index of an instruction, until the number of constants fixes its slot.
+const RESULT: Slot = 1 << 31;
 
 /// Whole powers up to this one become products, which are many times faster than `powf`.
 const HIGHEST_PRODUCT: f64 = 16.0;
@@ -97,27 +83,35 @@ const HIGHEST_PRODUCT: f64 = 16.0;
 pub struct TapeBuilder<'a> {
     graph: &'a Graph,
     tape: Tape,
-    emitted: Memo<Operand>,
+    emitted: Memo<Slot>,
 }
 
 impl<'a> TapeBuilder<'a> {
     /// Parameters take the values that they have in `graph`.
     pub fn new(graph: &'a Graph, layout: Layout) -> Self {
-        let tape =
-            Tape { layout, constants: Vec::new(), instructions: Vec::new(), outputs: Vec::new(), segments: Vec::new() };
+        let tape = Tape {
+            layout,
+            start_values: vec![0.0; layout.inputs()],
+            first_result: 0,
+            code: Code::default(),
+            outputs: Vec::new(),
+            segments: Vec::new(),
+            shared: Vec::new(),
+        };
         Self { graph, tape, emitted: Memo::default() }
     }
 
     /// A segment whose outputs are `roots`. It reuses the results of all earlier segments that are not forgotten.
     pub fn segment(&mut self, roots: impl IntoIterator<Item = ExprId>) -> Segment {
-        let (first_instruction, first_output) = (self.tape.instructions.len(), self.tape.outputs.len());
+        let (first_instruction, first_output) = (self.tape.code.len(), self.tape.outputs.len());
         for root in roots {
             let output = self.emit(root);
             self.tape.outputs.push(output);
         }
         self.tape.segments.push(Extent {
-            instructions: first_instruction as u32..self.tape.instructions.len() as u32,
+            instructions: first_instruction..self.tape.code.len(),
             outputs: first_output as u32..self.tape.outputs.len() as u32,
+            reads_from: first_instruction,
         });
         Segment::new(self.tape.segments.len() - 1)
     }
@@ -133,10 +127,27 @@ impl<'a> TapeBuilder<'a> {
     }
 
     pub fn finish(self) -> Tape {
-        self.tape
+        let mut tape = self.tape;
+        tape.first_result = tape.start_values.len() as Slot;
+        tape.shared = vec![0; (tape.code.len() as usize).div_ceil(64)];
+        for extent in &mut tape.segments {
+            let mut place = |operand: Slot| {
+                let Some(instruction) = operand.checked_sub(RESULT) else { return operand };
+                if instruction < extent.instructions.start {
+                    tape.shared[instruction as usize / 64] |= 1 << (instruction % 64);
+                    extent.reads_from = extent.reads_from.min(instruction);
+                }
+                tape.first_result + instruction
+            };
+            tape.code.relocate(extent.instructions.clone(), &mut place);
+            for output in &mut tape.outputs[indices(&extent.outputs)] {
+                *output = place(*output);
+            }
+        }
+        tape
     }
 
-    fn emit(&mut self, root: ExprId) -> Operand {
+    fn emit(&mut self, root: ExprId) -> Slot {
         let graph = self.graph;
         self.emitted.fold(
             &mut Emitter { graph, tape: &mut self.tape },
@@ -159,9 +170,9 @@ impl AsRef<Graph> for Emitter<'_> {
 }
 
 impl Emitter<'_> {
-    fn operation(&mut self, node: Node, emitted: &Memo<Operand>) -> Operand {
+    fn operation(&mut self, node: Node, emitted: &Memo<Slot>) -> Slot {
         let layout = self.tape.layout;
-        let input = |index: usize| Operand::new(Source::Input(index));
+        let input = |index: usize| index as Slot;
         match node {
             Node::Leaf(Leaf::Var(var)) => {
                 assert!(var.index() < layout.vars, "the layout holds every variable");
@@ -173,39 +184,39 @@ impl Emitter<'_> {
             }
             Node::Leaf(Leaf::Time) => input(layout.time()),
             Node::Leaf(Leaf::Number | Leaf::Param(_)) => unreachable!("constants are not operations"),
-            Node::Unary(op, a) => self.push(Instruction::Unary(op, emitted.of(a))),
+            Node::Unary(op, a) => self.push(op.into(), [emitted.of(a), 0, 0]),
             Node::Binary(op, a, b) => match (op, self.graph.constant(b)) {
-                (Binary::Pow, Some(0.5)) => self.push(Instruction::Unary(Unary::Sqrt, emitted.of(a))),
+                (Binary::Pow, Some(0.5)) => self.push(Unary::Sqrt.into(), [emitted.of(a), 0, 0]),
                 (Binary::Pow, Some(n)) if n.fract() == 0.0 && (1.0..=HIGHEST_PRODUCT).contains(&n.abs()) => {
                     self.whole_power(emitted.of(a), n as i32)
                 }
-                _ => self.push(Instruction::Binary(op, emitted.of(a), emitted.of(b))),
+                _ => self.push(op.into(), [emitted.of(a), emitted.of(b), 0]),
             },
-            Node::Select(a, b, c) => self.push(Instruction::Select(emitted.of(a), emitted.of(b), emitted.of(c))),
-            Node::Lookup(table, order, a) => self.push(Instruction::Lookup(table, order, emitted.of(a))),
+            Node::Select(a, b, c) => self.push(Op::Select, [a, b, c].map(|operand| emitted.of(operand))),
+            Node::Lookup(table, order, a) => self.push(Op::Lookup(order), [emitted.of(a), table.0, 0]),
         }
     }
 
-    fn whole_power(&mut self, base: Operand, exponent: i32) -> Operand {
+    fn whole_power(&mut self, base: Slot, exponent: i32) -> Slot {
         let (op, a, b) = match exponent {
             1 => return base,
-            ..0 => (Binary::Div, self.constant(1.0), self.whole_power(base, -exponent)),
-            _ if exponent % 2 == 1 => (Binary::Mul, self.whole_power(base, exponent - 1), base),
+            _ if exponent < 0 => (Op::Div, self.constant(1.0), self.whole_power(base, -exponent)),
+            _ if exponent % 2 == 1 => (Op::Mul, self.whole_power(base, exponent - 1), base),
             _ => {
                 let half = self.whole_power(base, exponent / 2);
-                (Binary::Mul, half, half)
+                (Op::Mul, half, half)
             }
         };
-        self.push(Instruction::Binary(op, a, b))
+        self.push(op, [a, b, 0])
     }
 
-    fn constant(&mut self, value: f64) -> Operand {
-        self.tape.constants.push(value);
-        Operand::new(Source::Constant(self.tape.constants.len() - 1))
+    fn constant(&mut self, value: f64) -> Slot {
+        self.tape.start_values.push(value);
+        self.tape.start_values.len() as Slot - 1
     }
 
-    fn push(&mut self, instruction: Instruction) -> Operand {
-        self.tape.instructions.push(instruction);
-        Operand::new(Source::Result(self.tape.instructions.len() - 1))
+    fn push(&mut self, op: Op, arguments: [u32; 3]) -> Slot {
+        self.tape.code.push(Instruction { op, arguments });
+        RESULT | (self.tape.code.len() - 1)
     }
 }
