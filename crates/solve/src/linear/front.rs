@@ -3,12 +3,13 @@
 //! Method: blocked right-looking LU whose update runs on tiles that stay in registers. Everything is inlined into the
 //! caller, which compiles it for the widest vectors of the processor.
 
+use pulp::Simd;
+
 use super::Scalar;
+use super::tile::{TILE_COLUMNS, TILE_ROWS};
 
 /// Pivots eliminated between updates of the rest of the front.
 const BLOCK: usize = 32;
-const TILE_ROWS: usize = 8;
-const TILE_COLUMNS: usize = 4;
 
 /// The distance between the columns of a front, and their number: tiles may overhang its edge by up to their size.
 pub fn padded(size: usize) -> usize {
@@ -59,6 +60,7 @@ pub fn dot<T: Scalar>(left: &[T], right: &[T]) -> T {
 /// each pivot's index, its column of L and its row of U, both from the pivot on.
 #[inline(always)]
 pub fn eliminate<T: Scalar>(
+    simd: impl Simd,
     front: &mut [T],
     size: usize,
     pivots: usize,
@@ -85,13 +87,19 @@ pub fn eliminate<T: Scalar>(
             column.iter_mut().for_each(|entry| *entry *= reciprocal);
             finished(k, column, row);
         }
-        update(front, size, start..end, packed);
+        update(simd, front, size, start..end, packed);
     }
 }
 
 /// Subtracts the product of a block's columns of L and rows of U from everything after the block.
 #[inline(always)]
-fn update<T: Scalar>(front: &mut [T], size: usize, block: std::ops::Range<usize>, packed: &mut Packed<T>) {
+fn update<T: Scalar>(
+    simd: impl Simd,
+    front: &mut [T],
+    size: usize,
+    block: std::ops::Range<usize>,
+    packed: &mut Packed<T>,
+) {
     let (stride, depth) = (padded(size), block.len());
     let tiles = (size - block.end).div_ceil(TILE_ROWS);
     let lower = &mut packed.lower[..tiles * depth];
@@ -107,18 +115,7 @@ fn update<T: Scalar>(front: &mut [T], size: usize, block: std::ops::Range<usize>
         }
         for (tile, lower) in lower.chunks_exact(depth).enumerate() {
             let corner = j * stride + block.end + tile * TILE_ROWS;
-            let mut sums = [[T::ZERO; TILE_ROWS]; TILE_COLUMNS];
-            for (column, sums) in sums.iter_mut().enumerate() {
-                sums.copy_from_slice(&front[corner + column * stride..][..TILE_ROWS]);
-            }
-            for (lower, upper) in lower.iter().zip(&upper) {
-                for (sums, &upper) in sums.iter_mut().zip(upper) {
-                    *sums = std::array::from_fn(|i| sums[i] - lower[i] * upper);
-                }
-            }
-            for (column, sums) in sums.iter().enumerate() {
-                front[corner + column * stride..][..TILE_ROWS].copy_from_slice(sums);
-            }
+            T::subtract_tile(simd, &mut front[corner..], stride, lower, &upper);
         }
     }
 }

@@ -68,7 +68,7 @@ impl<T: Scalar> Frontal<T> {
     }
 
     #[inline(always)]
-    fn factor_fronts(&mut self, matrix: Matrix<T>) -> Result<(), BadPivot> {
+    fn factor_fronts(&mut self, simd: impl Simd, matrix: Matrix<T>) -> Result<(), BadPivot> {
         let size = matrix.size();
         let mut block = vec![T::ZERO; padded(self.largest).pow(2)];
         let mut packed = Packed::new(self.largest);
@@ -109,6 +109,7 @@ impl<T: Scalar> Frontal<T> {
 
             let mut safe = true;
             front::eliminate(
+                simd,
                 &mut block,
                 extent,
                 pivots,
@@ -226,8 +227,8 @@ impl<T: Scalar> WithSimd for Factor<'_, T> {
     type Output = Result<(), BadPivot>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
-        self.0.factor_fronts(self.1)
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        self.0.factor_fronts(simd, self.1)
     }
 }
 

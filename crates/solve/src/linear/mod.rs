@@ -16,6 +16,7 @@ mod scalar;
 mod sparse;
 #[cfg(test)]
 mod tests;
+mod tile;
 mod tridiagonal;
 
 pub use lu::Lu;

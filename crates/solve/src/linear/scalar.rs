@@ -2,6 +2,8 @@
 
 use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use super::tile::Tile;
+
 pub type Complex = faer::c64;
 
 /// `f64` or [`Complex`].
@@ -16,6 +18,7 @@ pub trait Scalar:
     + AddAssign
     + SubAssign
     + MulAssign
+    + Tile
     + 'static
 {
     const ZERO: Self;

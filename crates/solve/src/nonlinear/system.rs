@@ -138,6 +138,10 @@ impl System {
     /// explains, times `slack`. Unknowns count as no smaller than `floor`.
     pub fn is_at_rounding_level(&mut self, system: &mut dyn Residuals, slack: f64, floor: f64) -> bool {
         system.magnitudes(&mut self.scratch);
+        // One unknown that has run away must not excuse all the others.
+        if floor > 0.0 && self.here.norm > 1e-6 * self.scratch.iter().sum::<f64>() {
+            return false;
+        }
         let pattern = self.lu.pattern();
         self.here.r.iter().zip(&self.scratch).enumerate().all(|(row, (&r, &terms))| {
             let effect =
