@@ -72,7 +72,9 @@ impl Parser<'_> {
         if let Some(help) = translation(text) {
             return Some(help.to_owned());
         }
+        let between = Span { start: previous.span.end.min(self.span().start), end: self.span().start };
         let help = match (previous.kind, self.kind()) {
+            _ if previous.kind != K::LineEnd && self.text_of(between).contains(['\n', '\r']) => return None,
             (K::Number, K::Name | K::UnitSign) if text.len() + before.len() < QUOTED_CHARACTERS && text != "as" => {
                 return Some(format!("a unit goes in brackets, `{before} [{text}]`, and a product needs `*`"));
             }
