@@ -20,6 +20,9 @@ pub struct Rk {
     /// Whether the last stage is the slope at the accepted point.
     has_slope: bool,
     last_error: f64,
+    stiffness: Option<f64>,
+    /// Steps to go until the stiffness is measured again.
+    unmeasured: u32,
 }
 
 fn error_terms(h: f64, k: &[Vec<f64>; 7]) -> [Term<'_>; 6] {
@@ -36,16 +39,26 @@ fn error_terms(h: f64, k: &[Vec<f64>; 7]) -> [Term<'_>; 6] {
 impl Rk {
     pub fn new(states: usize) -> Self {
         let k = std::array::from_fn(|_| vec![0.0; states]);
-        Self { k, stage: vec![0.0; states], has_slope: false, last_error: 1.0 }
+        Self { k, stage: vec![0.0; states], has_slope: false, last_error: 1.0, stiffness: None, unmeasured: 0 }
     }
 
-    /// The length of the last step times the fastest rate that showed in it. Above one or so, it was stability
-    /// that bounded the step.
-    pub fn stiffness(&self, track: &Track) -> f64 {
+    /// The length of the last step times the fastest rate that showed in it, if that was measured. Above one or so,
+    /// it was stability that bounded the step.
+    pub fn stiffness(&mut self) -> Option<f64> {
+        self.stiffness.take()
+    }
+
+    fn measure_stiffness(&mut self, track: &Track) {
+        // This costs a tenth of a step, so it is done often only while it finds something.
+        if self.unmeasured > 0 {
+            self.unmeasured -= 1;
+            return;
+        }
         let (x, tolerance) = (&track.x, &track.tolerance);
         let apart = tolerance.norm(x, &track.other, [(1.0, x), (-1.0, &self.stage)]);
         let slopes_apart = tolerance.norm(x, &track.other, [(1.0, &self.k[6]), (-1.0, &self.k[5])]);
-        if apart > 0.0 { (track.time - track.start) * slopes_apart / apart } else { 0.0 }
+        let stiffness = if apart > 0.0 { (track.time - track.start) * slopes_apart / apart } else { 0.0 };
+        (self.stiffness, self.unmeasured) = (Some(stiffness), if stiffness < 0.5 { 2 } else { 0 });
     }
 
     fn attempt(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Undefined> {
@@ -94,6 +107,7 @@ impl Scheme for Rk {
                     self.last_error = error.max(1e-4);
                     self.has_slope = true;
                     track.accept(stride, growth.clamp(0.2, 10.0));
+                    self.measure_stiffness(track);
                     return Ok(());
                 }
                 Ok(error) => {

@@ -151,6 +151,15 @@ impl Track {
         Stride::between(self.time, if end > self.time { end } else { limit })
     }
 
+    /// The step to the next multiple of `spacing`, or to `limit`. Times within rounding of a multiple count as on it.
+    pub fn plan_on_grid(&self, spacing: f64, limit: f64) -> Stride {
+        let spacing = spacing.max(self.shortest());
+        let slack = (4.0 * self.shortest()).clamp(1e-9 * spacing, 0.25 * spacing);
+        let index = ((self.time + slack) / spacing).floor() + 1.0;
+        let end = if index * spacing > self.time { index * spacing } else { self.time + spacing };
+        Stride::between(self.time, if end + slack < limit { end } else { limit })
+    }
+
     /// Moves to the trial point, and proposes a step `growth` times as long.
     #[inline]
     pub fn accept(&mut self, stride: Stride, growth: f64) {

@@ -40,6 +40,19 @@ pub fn combine<const N: usize>(out: &mut [f64], terms: [Term; N]) {
     );
 }
 
+/// `out = base + Σ terms`.
+#[inline(always)]
+pub fn combine_onto<const N: usize>(out: &mut [f64], base: &[f64], terms: [Term; N]) {
+    wide(
+        out.len(),
+        #[inline(always)]
+        move || {
+            let (terms, base) = (cut(terms, out.len()), &base[..out.len()]);
+            (0..out.len()).for_each(|i| out[i] = base[i] + sum_at(&terms, i));
+        },
+    );
+}
+
 /// `out += Σ terms`.
 #[inline(always)]
 pub fn accumulate<const N: usize>(out: &mut [f64], terms: [Term; N]) {

@@ -1,0 +1,294 @@
+//! Picks the method, and changes it as the run goes.
+//!
+//! - A linear problem with a constant forcing and no events to look for is stepped exactly: at once if it is small,
+//!   and otherwise once other methods have cost as much as the exponential would.
+//! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
+//! - Small stiff problems go to the Rosenbrock method and large ones to BDF, or to Radau once BDF is seen to ring.
+//! - An implicit method is reviewed at growing intervals, and gives way if explicit steps would be much cheaper.
+//!   Each return doubles the evidence needed to change again, which bounds the time lost to changing.
+//! - When a method fails, the others get their turn.
+//!
+//! Decisions rest on counts of work and never on the clock, so runs repeat exactly.
+
+use super::bdf::Bdf;
+use super::exact::{self, Exact};
+use super::linearisation::Costs;
+use super::radau::Radau;
+use super::rk::Rk;
+use super::rosenbrock::Rosenbrock;
+use super::spectrum::Tangent;
+use super::track::{Problem, Scheme, Track};
+use super::{Method, Options, StepError, Work};
+
+/// Up to this many states, the exponential costs next to nothing.
+const ALWAYS_EXACT: usize = 32;
+/// Beyond this many states, the few solves and factorisations of BDF outweigh its many steps.
+const LARGE: usize = 60;
+/// Accepted steps between the looks at an implicit method.
+const REVIEW: u64 = 16;
+
+/// The method at work. Only it holds memory.
+enum Active {
+    None,
+    Rk(Box<Rk>),
+    Rosenbrock(Box<Rosenbrock>),
+    Bdf(Box<Bdf>),
+    Radau(Box<Radau>),
+    Exact(Box<Exact>),
+}
+
+impl Active {
+    fn scheme(&mut self) -> Option<&mut dyn Scheme> {
+        match self {
+            Self::None => None,
+            Self::Rk(scheme) => Some(&mut **scheme),
+            Self::Rosenbrock(scheme) => Some(&mut **scheme),
+            Self::Bdf(scheme) => Some(&mut **scheme),
+            Self::Radau(scheme) => Some(&mut **scheme),
+            Self::Exact(scheme) => Some(&mut **scheme),
+        }
+    }
+
+    fn costs(&self) -> Option<Costs> {
+        match self {
+            Self::Rosenbrock(scheme) => Some(scheme.costs()),
+            Self::Bdf(scheme) => Some(scheme.costs()),
+            Self::Radau(scheme) => Some(scheme.costs()),
+            Self::None | Self::Rk(_) | Self::Exact(_) => None,
+        }
+    }
+}
+
+/// The run as it stood at some earlier step.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    time: f64,
+    work: Work,
+    step: f64,
+}
+
+impl Mark {
+    fn at(track: &Track, problem: &Problem) -> Self {
+        Self { time: track.time, work: *problem.work, step: track.proposal }
+    }
+}
+
+pub struct Auto {
+    /// What the user asked for; its tolerances are left to the track.
+    options: Options,
+    active: Active,
+    method: Method,
+    is_restarted: bool,
+    /// Whether the problem has been one for `Exact` since the last restart.
+    suits_exact: bool,
+    has_given_up_exact: bool,
+    /// Rises with each explicit step that stability bounded, and falls with the others.
+    stiffness: f64,
+    /// Doubles with each return to explicit steps.
+    patience: u64,
+    /// Reviews in a row that found BDF ringing.
+    ringing: u32,
+    has_rung: bool,
+    last_review: Mark,
+    last_comparison: Mark,
+    /// Steps from one comparison with explicit steps to the next.
+    comparison_gap: u64,
+    /// The methods that have failed, and the count of steps at the last failure.
+    failed: Vec<Method>,
+    failed_at: u64,
+    scratch: [Vec<f64>; 2],
+}
+
+impl Auto {
+    /// With a method other than `Auto` in `options`, keeps to that one.
+    pub fn new(options: &Options) -> Self {
+        Self {
+            options: Options { atol: Vec::new(), ..*options },
+            active: Active::None,
+            method: if options.method == Method::Auto { Method::Rk } else { options.method },
+            is_restarted: true,
+            suits_exact: false,
+            has_given_up_exact: false,
+            stiffness: 0.0,
+            patience: 1,
+            ringing: 0,
+            has_rung: false,
+            last_review: Mark::default(),
+            last_comparison: Mark::default(),
+            comparison_gap: 0,
+            failed: Vec::new(),
+            failed_at: 0,
+            scratch: [Vec::new(), Vec::new()],
+        }
+    }
+
+    fn switch(&mut self, method: Method, track: &Track, problem: &mut Problem) {
+        // The old method's memory goes before the new one's comes.
+        self.active = Active::None;
+        self.active = match method {
+            Method::Rosenbrock => Active::Rosenbrock(Box::new(Rosenbrock::new(problem))),
+            Method::Bdf => Active::Bdf(Box::new(Bdf::new(problem))),
+            Method::Radau => Active::Radau(Box::new(Radau::new(problem))),
+            Method::Exact => Active::Exact(Box::new(Exact::new(track.x.len(), &self.options))),
+            _ => Active::Rk(Box::new(Rk::new(track.x.len()))),
+        };
+        self.method = method;
+        (self.stiffness, self.ringing) = (0.0, 0);
+        self.last_review = Mark::at(track, problem);
+        self.last_comparison = self.last_review;
+        self.comparison_gap = REVIEW * self.patience * if method == Method::Bdf { 4 } else { 2 };
+    }
+
+    fn stiff_method(&self, track: &Track) -> Method {
+        match track.x.len() {
+            ..=LARGE => Method::Rosenbrock,
+            _ if self.has_rung => Method::Radau,
+            _ => Method::Bdf,
+        }
+    }
+
+    /// The method for the problem as a restart has left it.
+    fn choose_after_restart(&mut self, track: &Track, problem: &mut Problem) -> Method {
+        let states = track.x.len();
+        if let Active::Exact(exact) = &self.active {
+            self.has_given_up_exact |= states > 4 && exact.is_thrashing();
+        }
+        let is_asked_for = self.options.method == Method::Exact;
+        let is_candidate = self.options.method == Method::Auto
+            && states <= exact::MOST_STATES
+            && !self.options.watched
+            && !self.has_given_up_exact
+            && problem.ode.is_autonomous();
+        self.suits_exact = (is_asked_for || is_candidate) && problem.ode.is_linear();
+        match self.method {
+            _ if self.suits_exact && (is_asked_for || states <= ALWAYS_EXACT) => Method::Exact,
+            Method::Exact if !self.suits_exact => Method::Rk,
+            method => method,
+        }
+    }
+
+    /// The method for the next step, in the light of the last.
+    fn choose(&mut self, track: &mut Track, problem: &mut Problem) -> Method {
+        if self.suits_exact && self.method != Method::Exact && self.has_paid_for_exact(track, problem.work) {
+            return Method::Exact;
+        }
+        if let Active::Rk(rk) = &mut self.active {
+            if let Some(stiffness) = rk.stiffness() {
+                self.stiffness = (self.stiffness + if stiffness > 0.9 { 1.0 } else { -0.25 }).max(0.0);
+            }
+            let is_long = track.span - track.time > 20.0 * track.proposal || track.time > track.span;
+            let is_stiff = self.stiffness >= 4.0 * self.patience as f64 && is_long;
+            return if is_stiff { self.stiff_method(track) } else { Method::Rk };
+        }
+        if problem.work.steps < self.last_review.work.steps + REVIEW {
+            return self.method;
+        }
+        let last = std::mem::replace(&mut self.last_review, Mark::at(track, problem));
+        if let Active::Bdf(bdf) = &mut self.active {
+            let is_held = track.proposal < 1.3 * last.step && track.span - track.time > 100.0 * track.proposal;
+            self.ringing = if is_held && bdf.is_ringing(track) { self.ringing + 2 } else { self.ringing.max(1) - 1 };
+            if self.ringing >= 3 {
+                self.has_rung = true;
+                return Method::Radau;
+            }
+        }
+        if problem.work.steps >= self.last_comparison.work.steps + self.comparison_gap
+            && self.is_explicit_cheaper(track, problem)
+        {
+            self.patience = (2 * self.patience).min(1 << 20);
+            return Method::Rk;
+        }
+        self.method
+    }
+
+    /// Whether the work so far exceeds that of building the propagators, and exact steps would be cheaper from here.
+    fn has_paid_for_exact(&self, track: &Track, work: &Work) -> bool {
+        // In units of one state's share of an evaluation and a solve; dense products run some 100 times faster.
+        let n = track.x.len() as f64;
+        let spent = work.evaluations as f64 * n;
+        let exact_step = 0.05 * n * n;
+        let per_interval = spent / track.time * self.options.interval.min(track.span);
+        spent > 0.4 * n * n * n && per_interval > exact_step && !self.failed.contains(&Method::Exact)
+    }
+
+    /// Compares the work since the last comparison with that of explicit steps at their limit of stability.
+    fn is_explicit_cheaper(&mut self, track: &mut Track, problem: &mut Problem) -> bool {
+        let Some(costs) = self.active.costs() else { return false };
+        let last = std::mem::replace(&mut self.last_comparison, Mark::at(track, problem));
+        self.comparison_gap += self.comparison_gap / 4;
+        if track.proposal > 2.0 * last.step || self.failed.contains(&Method::Rk) {
+            return false;
+        }
+        let work = *problem.work;
+        let spent = (work.evaluations - last.work.evaluations) as f64 * (costs.evaluation + costs.solve)
+            + (work.jacobians - last.work.jacobians) as f64 * 2.0 * costs.evaluation
+            + (work.factorisations - last.work.factorisations) as f64 * costs.factor;
+        self.scratch.iter_mut().for_each(|vector| vector.resize(track.x.len(), 0.0));
+        let [rate, vector] = &mut self.scratch;
+        let radius = problem.rhs(track.time, &track.x, rate).and_then(|()| {
+            let (tolerance, scratch) = (&track.tolerance, &mut track.other);
+            Tangent { t: track.time, x: &track.x, rate, tolerance, scratch }.spectral_radius(problem, vector)
+        });
+        let explicit_steps = (track.time - last.time) * radius.unwrap_or(f64::INFINITY) / 2.0;
+        // Where accuracy bounds both, an explicit step is about as long as a Rosenbrock step.
+        let explicit_steps = explicit_steps.max((work.evaluations - last.work.evaluations) as f64 / 12.0);
+        1.5 * explicit_steps * 6.0 * costs.evaluation < spent
+    }
+
+    /// The next method to try after the present one has failed.
+    fn fall_back(&mut self, track: &Track, steps: u64) -> Option<Method> {
+        if steps > self.failed_at + 200 {
+            self.failed.clear();
+        }
+        self.failed.push(self.method);
+        self.failed_at = steps;
+        let order = [self.stiff_method(track), Method::Radau, Method::Rk];
+        order.into_iter().find(|method| !self.failed.contains(method))
+    }
+}
+
+impl Scheme for Auto {
+    fn restart(&mut self) {
+        self.is_restarted = true;
+        self.failed.clear();
+        if let Some(scheme) = self.active.scheme() {
+            scheme.restart();
+        }
+    }
+
+    fn step(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
+        let is_free =
+            self.options.method == Method::Auto || (self.options.method == Method::Exact && !self.suits_exact);
+        let mut method = self.method;
+        if std::mem::take(&mut self.is_restarted) {
+            method = self.choose_after_restart(track, problem);
+        }
+        if is_free && method == self.method && !matches!(self.active, Active::None) {
+            method = self.choose(track, problem);
+        }
+        loop {
+            if method != self.method || matches!(self.active, Active::None) {
+                self.switch(method, track, problem);
+            }
+            let proposal = track.proposal;
+            let Some(Err(error)) = self.active.scheme().map(|scheme| scheme.step(track, problem, limit)) else {
+                return Ok(());
+            };
+            match self.fall_back(track, problem.work.steps).filter(|_| is_free) {
+                Some(next) => method = next,
+                None => return Err(error),
+            }
+            (track.proposal, track.retries) = (proposal, 0);
+        }
+    }
+
+    fn interpolate(&mut self, track: &Track, t: f64, only: Option<&[u32]>, x: &mut [f64]) {
+        if let Some(scheme) = self.active.scheme() {
+            scheme.interpolate(track, t, only, x);
+        }
+    }
+
+    fn method(&self) -> Method {
+        self.method
+    }
+}
