@@ -1,1 +1,44 @@
 //! Bond-graph modelling and simulation.
+//!
+//! Load a [`Model`], set its parameters, [check](Model::check) it and [run](Model::run) it. All values are in SI units.
+//!
+//! ```
+//! use halfarrow::{Model, Options};
+//!
+//! let mut model = Model::parse(
+//!     "param r = 1 [kOhm]
+//!      Se:supply(5 [V]) -> 1:loop -> R:resistor(r), C:capacitor(1 [mF])",
+//! )?;
+//! model.set("r", 500.0);
+//! assert_eq!(model.check().states(), ["capacitor.q"]);
+//!
+//! let results = model.run(&Options::new().stop(1.0).interval(0.5).variables(["capacitor.e"]))?;
+//! assert_eq!(results.time(), [0.0, 0.5, 1.0]);
+//! let one_time_constant = 5.0 * (1.0 - f64::exp(-1.0));
+//! assert!((results["capacitor.e"][1] - one_time_constant).abs() < 1e-4);
+//! # Ok::<(), halfarrow::Error>(())
+//! ```
+//!
+//! To take rows as they come, in constant memory, [prepare](Model::prepare) a [`Simulation`] and
+//! [stream](Simulation::stream) it. An [`Error`] displays as the command line would print it.
+
+#![warn(missing_docs)]
+
+mod diagnostic;
+mod disk;
+mod error;
+mod model;
+mod options;
+mod report;
+mod results;
+mod simulation;
+mod statistics;
+
+pub use diagnostic::{Diagnostic, Location, Severity};
+pub use error::{Error, ErrorKind};
+pub use model::Model;
+pub use options::{Method, Options};
+pub use report::{DependentStorage, Element, Report};
+pub use results::{Results, Variable};
+pub use simulation::{Observer, Simulation};
+pub use statistics::{Ending, Statistics};

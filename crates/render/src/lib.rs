@@ -1,3 +1,29 @@
 //! Plots for files and terminals.
 //!
 //! Internal to `halfarrow`, which is the only public API.
+
+mod axis;
+mod panel;
+mod plot;
+mod png;
+mod svg;
+mod terminal;
+
+pub use plot::Plot;
+pub use terminal::{Terminal, final_values, short_number};
+
+/// Makes a user's text safe to show, and cuts it in the middle to at most `most` characters.
+fn label(text: &str, most: usize) -> String {
+    let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let chars: Vec<char> = text.chars().map(|c| if is_unprintable(c) { '\u{fffd}' } else { c }).collect();
+    if chars.len() <= most {
+        return chars.into_iter().collect();
+    }
+    let head = most / 2;
+    chars[..head].iter().chain(&['…']).chain(&chars[chars.len() - (most - head - 1)..]).collect()
+}
+
+/// At most `most` indices below `count`, evenly spread, with the first and the last among them.
+fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> {
+    (0..count.min(most)).map(move |k| if count <= most { k } else { k * (count - 1) / (most - 1) })
+}

@@ -1,0 +1,185 @@
+//! The grammar of the command line. Doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use halfarrow::{Error, Method, Model, Options};
+
+/// Bond-graph modelling and simulation
+#[derive(Parser)]
+#[command(version, after_help = "To begin: halfarrow examples dc_motor && halfarrow run dc_motor.bond")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Simulate a model
+    Run(Box<RunArgs>),
+    /// Report a model's errors, states, dependent storages, algebraic loops and causality
+    Check(CheckArgs),
+    /// Format model files in place
+    Fmt(FmtArgs),
+    /// List the built-in examples, or write one out
+    Examples(ExamplesArgs),
+}
+
+#[derive(Args)]
+pub struct ModelArgs {
+    /// A .bond file
+    #[arg(value_name = "MODEL")]
+    pub file: PathBuf,
+    /// Use this model of the file as the main one
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Set a parameter, an argument or an input, as in N=1000, "r=4.7 [kOhm]" or "u=sin(time)"; repeatable
+    #[arg(long, value_name = "PATH=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true, allow_negative_numbers = true)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// When to stop, in seconds or with a unit, as in 20ms [default: 10]
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    stop: Option<f64>,
+    /// The time between rows [default: 500 intervals]
+    #[arg(long, value_name = "DT", value_parser = seconds)]
+    interval: Option<f64>,
+    /// auto, rk, rosenbrock, bdf, radau, exact; with a fixed step: euler, rk4, implicit, implicit-l [default: auto]
+    #[arg(long, value_name = "M")]
+    method: Option<String>,
+    /// The relative tolerance [default: 1e-6]
+    #[arg(long)]
+    rtol: Option<f64>,
+    /// The absolute tolerance, in the effort of a C and the flow of an I [default: follows --rtol]
+    #[arg(long)]
+    atol: Option<f64>,
+    /// The step of a fixed-step method [default: the interval]
+    #[arg(long, value_name = "H", value_parser = seconds)]
+    step: Option<f64>,
+    #[arg(long, value_name = "Q", hide = true)]
+    pub quantum: Option<String>,
+    #[arg(long, hide = true, value_parser = ["auto", "interpreter", "native", "batched"])]
+    evaluator: Option<String>,
+    /// The variables to report, as in "spring.e,s[*].cap.q"; repeatable
+    #[arg(long, value_name = "PATHS", value_parser = paths)]
+    vars: Vec<Paths>,
+    /// Write a .csv, .parquet, .mat, .svg or .png file, or - for CSV on standard output; repeatable
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Vec<PathBuf>,
+    /// Write the statistics of the run as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Do not shorten long lists
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+pub struct FmtArgs {
+    /// Files, folders in which to look for .bond files, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing; list the files that would change, and fail if there are any
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct ExamplesArgs {
+    /// The example to write out
+    pub name: Option<String>,
+    /// Where to write it, or - for standard output [default: NAME.bond]
+    #[arg(short, long, value_name = "FILE", requires = "name")]
+    pub output: Option<PathBuf>,
+    /// Replace a file that exists
+    #[arg(long, requires = "name")]
+    pub force: bool,
+}
+
+impl ModelArgs {
+    pub fn load(&self) -> Result<Model, Error> {
+        let mut model = Model::load(&self.file)?;
+        if let Some(name) = &self.model {
+            model.select(name);
+        }
+        for (path, value) in &self.set {
+            model.set_expression(path, value);
+        }
+        Ok(model)
+    }
+}
+
+impl RunArgs {
+    pub fn options(&self) -> Result<Options, Error> {
+        fn given<T>(options: Options, value: Option<T>, set: impl Fn(Options, T) -> Options) -> Options {
+            value.into_iter().fold(options, set)
+        }
+        let method = self.method.as_deref().map(str::parse::<Method>).transpose()?;
+        let variables = (!self.vars.is_empty()).then(|| self.vars.iter().flat_map(|paths| &paths.0));
+        let mut options = Options::new();
+        options = given(options, self.stop, Options::stop);
+        options = given(options, self.interval, Options::interval);
+        options = given(options, method, Options::method);
+        options = given(options, self.rtol, Options::rtol);
+        options = given(options, self.atol, Options::atol);
+        options = given(options, self.step, Options::step);
+        options = given(options, self.evaluator.as_deref(), Options::evaluator);
+        Ok(given(options, variables, Options::variables))
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').map(|(path, value)| (path.trim(), value.trim())) {
+        Some((path, value)) if !path.is_empty() && !value.is_empty() => Ok((path.to_owned(), value.to_owned())),
+        _ => Err("write a path, `=` and a value, as in N=1000"),
+    }
+}
+
+#[derive(Clone)]
+struct Paths(Vec<String>);
+
+/// Splits at the commas that are outside brackets.
+fn paths(text: &str) -> Result<Paths, &'static str> {
+    let mut depth = 0;
+    let separates = |c| {
+        depth += i32::from(c == '[') - i32::from(c == ']');
+        c == ',' && depth <= 0
+    };
+    let paths: Vec<String> =
+        text.split(separates).map(str::trim).filter(|path| !path.is_empty()).map(str::to_owned).collect();
+    if paths.is_empty() { Err("name a variable, as in spring.e") } else { Ok(Paths(paths)) }
+}
+
+/// Reads `0.02`, `20ms`, `20 [ms]`, or a constant expression such as `1/50`.
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    const ADVICE: &str = "write seconds, or a number and a unit of time, as in 0.5, 20ms or 2h";
+    let text = text.trim();
+    if let Ok(seconds) = text.parse() {
+        return Ok(seconds);
+    }
+    if text.contains(['\n', '\r', ';', '#', '=', '"']) {
+        return Err(ADVICE);
+    }
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let expression = match number.trim().parse::<f64>() {
+        Ok(_) => format!("{number} [{}]", &text[number.len()..]),
+        Err(_) => text.to_owned(),
+    };
+    // The sum makes the compiler check that the unit is one of time.
+    let flat = halfarrow_model::flatten_text(&format!("param seconds = ({expression}) + 0 [s]")).map_err(|_| ADVICE)?;
+    flat.params.first().map(|param| param.value).ok_or(ADVICE)
+}

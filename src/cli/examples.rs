@@ -1,0 +1,66 @@
+//! `halfarrow examples`: lists the embedded models, or writes one out with the files that it needs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use halfarrow_formats::is_stream;
+
+use super::args::ExamplesArgs;
+use super::messages::{cannot_write, print, say, wrong_call};
+use super::{Outcome, outputs};
+
+/// The name and the text of each file in `examples/`.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+
+fn models() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FILES.iter().filter_map(|&(file, text)| Some((file.strip_suffix(".bond")?, text)))
+}
+
+pub fn examples(args: &ExamplesArgs) -> Outcome {
+    let Some(name) = &args.name else { return list() };
+    let name = name.strip_suffix(".bond").unwrap_or(name).replace('-', "_");
+    let (name, text) = models().find(|model| model.0 == name).ok_or_else(|| {
+        let likeness = models().map(|(other, _)| (strsim::jaro_winkler(&name, other), other));
+        let help = match likeness.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((0.7.., near)) => format!("did you mean `{near}`?"),
+            _ => "`halfarrow examples` lists them".to_owned(),
+        };
+        wrong_call(format!("there is no example `{name}`"), &help)
+    })?;
+    let file = PathBuf::from(format!("{name}.bond"));
+    let path = match &args.output {
+        Some(folder) if folder.is_dir() => folder.join(file),
+        Some(path) => path.clone(),
+        None => file,
+    };
+    if is_stream(&path) {
+        return write(&path, text);
+    }
+    let needed = FILES.iter().filter(|(file, _)| text.contains(&format!("\"{file}\"")));
+    let mut files = vec![(path.clone(), text)];
+    files.extend(needed.map(|&(file, text)| (path.with_file_name(file), text)));
+    // Writing the same text again loses nothing.
+    let would_lose = |path: &Path, text: &str| path.exists() && !fs::read(path).is_ok_and(|old| old == text.as_bytes());
+    if let Some((path, _)) = files.iter().find(|(path, text)| !args.force && would_lose(path, text)) {
+        let help = "replace it with `--force`, or write the example elsewhere with `-o`";
+        return Err(wrong_call(format!("`{}` exists already", path.display()), help));
+    }
+    for (path, text) in &files {
+        write(path, text)?;
+        say(&format!("wrote {}", path.display()));
+    }
+    Ok(())
+}
+
+fn write(path: &Path, text: &str) -> Outcome {
+    outputs::open(path)?.put(text.as_bytes()).or_else(|error| cannot_write(path, &error).into_outcome())
+}
+
+/// Each example's first line is a comment that sums it up.
+fn list() -> Outcome {
+    let width = models().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let line = |(name, text): (&str, &str)| {
+        format!("{name:width$}  {}\n", text.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']))
+    };
+    print(&models().map(line).collect::<String>())
+}

@@ -1,0 +1,52 @@
+//! The commands, and the exit statuses that they share.
+
+mod args;
+mod check;
+mod examples;
+mod fmt;
+mod interrupt;
+mod messages;
+mod outputs;
+mod progress;
+mod run;
+
+use clap::Parser;
+use halfarrow::ErrorKind;
+
+use args::{Cli, Command};
+
+/// Of several, the greatest is the one to exit with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Success = 0,
+    /// A wrong model or a failed run.
+    Failure = 1,
+    WrongCall = 2,
+    /// What a shell reports for a process that Ctrl-C has ended.
+    Interrupted = 130,
+}
+
+impl From<ErrorKind> for Status {
+    fn from(kind: ErrorKind) -> Self {
+        if kind == ErrorKind::Usage { Self::WrongCall } else { Self::Failure }
+    }
+}
+
+/// An error has been shown to the user by the time that it is a status.
+type Outcome<T = ()> = Result<T, Status>;
+
+impl Status {
+    fn into_outcome(self) -> Outcome {
+        if self == Self::Success { Ok(()) } else { Err(self) }
+    }
+}
+
+pub fn main() -> Status {
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => run::run(&args),
+        Command::Check(args) => check::check(&args),
+        Command::Fmt(args) => fmt::format(&args),
+        Command::Examples(args) => examples::examples(&args),
+    };
+    outcome.err().unwrap_or(Status::Success)
+}

@@ -1,0 +1,203 @@
+//! `halfarrow run`: streams a simulation to its outputs, and keeps the rows so far however it ends.
+
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use halfarrow::{Diagnostic, Ending, Observer, Statistics};
+use halfarrow_formats::{RowWriter, is_stream};
+use halfarrow_render::short_number;
+use serde_json::json;
+
+use super::args::RunArgs;
+use super::messages::{self, cannot_write, counted, report, say, wrong_call};
+use super::outputs::{self, Destination, Output};
+use super::{Outcome, Status, interrupt, progress};
+
+/// How long a row may wait in a buffer, so that a reader sees a slow run go, and a closed pipe is noticed.
+const FLUSH_PERIOD: Duration = Duration::from_millis(100);
+
+pub fn run(args: &RunArgs) -> Outcome {
+    let options = args.options().map_err(report)?;
+    if args.quantum.is_some() {
+        let message = "`--quantum` belongs to the quantised-state methods, which are not supported yet";
+        return Err(wrong_call(message.to_owned(), "set the accuracy with `--rtol` and `--atol`"));
+    }
+    interrupt::install();
+    let destinations = Destination::open_all(&args.output)?;
+    let stats = args.stats.as_ref().map(|path| outputs::open(path).map(|target| (path, target))).transpose()?;
+
+    progress::start();
+    let _bar = FinishProgress;
+    let simulation = args.model.load().and_then(|model| model.prepare(&options)).map_err(report)?;
+    outputs::refuse_clashes(args.output.iter().chain(&args.stats), simulation.files())?;
+    let file_stem = args.model.file.file_stem().unwrap_or_default().to_string_lossy();
+    let title = args.model.model.as_deref().unwrap_or(&file_stem);
+    let outputs = destinations.into_iter().map(|destination| destination.into_output(&simulation, title));
+    let mut recorder = Recorder::new(outputs.collect::<Outcome<_>>()?, simulation.stop());
+
+    let outcome = simulation.stream(&mut recorder);
+    progress::finish();
+    // The process is about to end, which frees a large model faster.
+    std::mem::forget(simulation);
+
+    let mut status = Status::Success;
+    // A model that fails before its first row has no statistics, and leaves all files alone.
+    if let Some(statistics) = outcome.as_ref().map_or_else(|error| error.statistics(), Some) {
+        status = recorder.finish(statistics.rows);
+        if let Some((path, target)) = stats
+            && let Err(error) = target.put(to_json(statistics).as_bytes())
+        {
+            status = status.max(cannot_write(path, &error));
+        }
+    }
+    match outcome {
+        Ok(statistics) => status.max(explain_ending(&statistics)),
+        Err(error) => status.max(report(error)),
+    }
+    .into_outcome()
+}
+
+/// Takes the bar off the terminal on every way out.
+struct FinishProgress;
+
+impl Drop for FinishProgress {
+    fn drop(&mut self) {
+        progress::finish();
+    }
+}
+
+fn explain_ending(statistics: &Statistics) -> Status {
+    let time = || short_number(statistics.time);
+    if interrupt::requested() {
+        say(&format!("interrupted at time {} s; kept {}", time(), counted(statistics.rows, "row")));
+        return Status::Interrupted;
+    }
+    if statistics.ending == Ending::Stopped && io::stderr().is_terminal() {
+        say(&format!("`stop when` ended the run at time {} s", time()));
+    }
+    Status::Success
+}
+
+fn to_json(statistics: &Statistics) -> String {
+    let json = json!({
+        "method": statistics.method.to_string(),
+        "states": statistics.states,
+        "steps": statistics.steps,
+        "events": statistics.events,
+        "compile_seconds": statistics.compile_time.as_secs_f64(),
+        "solve_seconds": statistics.solve_time.as_secs_f64(),
+        "ending": format!("{:?}", statistics.ending).to_lowercase(),
+        "time": statistics.time,
+        "rows": statistics.rows,
+        "evaluator": statistics.evaluator,
+        "rejected_steps": statistics.rejected_steps,
+        "evaluations": statistics.evaluations,
+        "jacobians": statistics.jacobians,
+        "factorisations": statistics.factorisations,
+    });
+    format!("{json:#}\n")
+}
+
+/// Hands each row to every output. One that fails is dropped, and the run goes on while any is left.
+struct Recorder {
+    outputs: Vec<Output>,
+    status: Status,
+    stop: f64,
+    has_rows: bool,
+    flushes: Metronome,
+}
+
+impl Recorder {
+    fn new(outputs: Vec<Output>, stop: f64) -> Self {
+        Self { outputs, status: Status::Success, stop, has_rows: false, flushes: Metronome::new() }
+    }
+
+    fn each(&mut self, mut write: impl FnMut(&mut dyn RowWriter) -> io::Result<()>) {
+        self.outputs.retain_mut(|output| match write(&mut *output.writer) {
+            Ok(()) => true,
+            Err(error) => {
+                self.status = self.status.max(cannot_write(&output.path, &error));
+                false
+            }
+        });
+    }
+
+    fn carry_on(&mut self) -> ControlFlow<()> {
+        if self.flushes.is_due() {
+            self.each(|writer| writer.flush());
+        }
+        if self.outputs.is_empty() || interrupt::requested() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    fn finish(mut self, rows: u64) -> Status {
+        for Output { path, writer } in self.outputs {
+            match writer.finish() {
+                Ok(()) if io::stderr().is_terminal() && !is_stream(&path) => {
+                    say(&format!("wrote {} to {}", counted(rows, "row"), path.display()));
+                }
+                Ok(()) => {}
+                Err(error) => self.status = self.status.max(cannot_write(&path, &error)),
+            }
+        }
+        self.status
+    }
+}
+
+impl Observer for Recorder {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        if !self.has_rows {
+            self.has_rows = true;
+            interrupt::defer();
+            progress::begin_solving(self.stop);
+        }
+        progress::advance(time);
+        self.each(|writer| writer.row(time, values));
+        self.carry_on()
+    }
+
+    fn progress(&mut self, time: f64) -> ControlFlow<()> {
+        progress::advance(time);
+        self.carry_on()
+    }
+
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        messages::show(&diagnostic);
+    }
+}
+
+/// Says when a flush is due. A small model's step costs little more than reading the clock, so while calls come
+/// quickly most of them do not.
+struct Metronome {
+    last_look: Instant,
+    last_due: Instant,
+    calls_to_skip: u32,
+}
+
+impl Metronome {
+    fn new() -> Self {
+        let now = Instant::now();
+        Self { last_look: now, last_due: now, calls_to_skip: 0 }
+    }
+
+    fn is_due(&mut self) -> bool {
+        if self.calls_to_skip > 0 {
+            self.calls_to_skip -= 1;
+            return false;
+        }
+        let now = Instant::now();
+        if now - self.last_look < Duration::from_millis(1) {
+            self.calls_to_skip = 31;
+        }
+        self.last_look = now;
+        let is_due = now - self.last_due >= FLUSH_PERIOD;
+        if is_due {
+            self.last_due = now;
+        }
+        is_due
+    }
+}

@@ -1,0 +1,99 @@
+//! A message about a model, together with the source that it points into.
+
+use std::fmt;
+use std::sync::Arc;
+
+use halfarrow_syntax::{self as syntax, Sources};
+
+/// An error, a warning or a note. It displays with its file, line, source and advice.
+#[derive(Clone)]
+pub struct Diagnostic {
+    inner: syntax::Diagnostic,
+    sources: Arc<Sources>,
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Something that was decided for the user.
+    Note,
+    /// Probably a mistake, though the model runs.
+    Warning,
+    /// The model cannot run.
+    Error,
+}
+
+/// A place in a model's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// As it was given or imported.
+    pub file: &'a str,
+    /// From one.
+    pub line: usize,
+    /// From one, in characters.
+    pub column: usize,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(inner: syntax::Diagnostic, sources: &Arc<Sources>) -> Self {
+        Self { inner, sources: Arc::clone(sources) }
+    }
+
+    pub(crate) fn all(diagnostics: Vec<syntax::Diagnostic>, sources: &Arc<Sources>) -> Vec<Self> {
+        diagnostics.into_iter().map(|inner| Self::new(inner, sources)).collect()
+    }
+
+    /// Whether it is an error, a warning or a note.
+    pub fn severity(&self) -> Severity {
+        match self.inner.severity {
+            syntax::Severity::Note => Severity::Note,
+            syntax::Severity::Warning => Severity::Warning,
+            syntax::Severity::Error => Severity::Error,
+        }
+    }
+
+    /// The headline, for people. Its wording may change between versions.
+    pub fn message(&self) -> &str {
+        &self.inner.message
+    }
+
+    /// What to try.
+    pub fn help(&self) -> Option<&str> {
+        self.inner.help.as_deref()
+    }
+
+    /// Where the trouble is, if it is in one place.
+    pub fn location(&self) -> Option<Location<'_>> {
+        let place = self.sources.locate(self.inner.labels.first()?.span)?;
+        Some(Location { file: self.sources.name(place.file), line: place.line, column: place.column })
+    }
+
+    /// The displayed text, coloured with ANSI escapes.
+    pub fn to_ansi(&self) -> String {
+        self.inner.render(&self.sources, true)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.inner.render(&self.sources, false))
+    }
+}
+
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}

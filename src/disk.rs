@@ -1,0 +1,62 @@
+//! Gives the compiler the files that a model imports or takes tables from.
+
+use std::cell::RefCell;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use halfarrow_formats::table::{self, Conversion};
+use halfarrow_model::{Files, flatten_text};
+use halfarrow_syntax::{Diagnostic, MAX_FILE_BYTES};
+
+#[derive(Default)]
+pub struct Disk {
+    pub files_read: RefCell<Vec<PathBuf>>,
+    /// What was made of the units in tables' headers.
+    pub notes: RefCell<Vec<Diagnostic>>,
+}
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        // A device may have no end.
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        self.files_read.borrow_mut().push(path.to_owned());
+        Ok(bytes)
+    }
+
+    fn table(&self, path: &Path, column: Option<&str>) -> Result<(Vec<f64>, Vec<f64>), String> {
+        let bytes = self.read(path).map_err(|error| error.to_string())?;
+        let table = table::read(&bytes, column, &conversion).map_err(|error| match error.line {
+            Some(line) => format!("on line {line}, {}; {}", error.cause, error.help),
+            None => format!("{}; {}", error.cause, error.help),
+        })?;
+        let mut notes = self.notes.borrow_mut();
+        for note in table.notes {
+            let note = Diagnostic::note(format!("in `{}`, {note}", path.display()));
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        Ok((table.x, table.y))
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}
+
+/// Asks the compiler, so that a table knows exactly the units that a model does.
+fn conversion(unit: &str) -> Option<Conversion> {
+    if unit.contains(['[', ']', '#', '"', '\n']) {
+        return None;
+    }
+    // The offset of a temperature scale would cost a difference of small numbers its last digits.
+    const LARGE: f64 = (1u128 << 80) as f64;
+    let flat = flatten_text(&format!("param zero = 0 [{unit}], large = {LARGE:e} [{unit}]")).ok()?;
+    let [zero, large] = &flat.params[..] else { return None };
+    Some(Conversion { scale: (large.value - zero.value) / LARGE, offset: zero.value })
+}

@@ -1,0 +1,201 @@
+//! A loaded model, with the choices that shape it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, panic, thread};
+
+use halfarrow_model::{Flat, Override, Program};
+use halfarrow_syntax::{self as syntax, Sources};
+
+use crate::disk::Disk;
+use crate::{Diagnostic, Error, ErrorKind, Options, Report, Results, Simulation};
+
+/// Enough for the language's limits on nesting. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A parsed model. Cloning is cheap, and each clone has its own parameters.
+#[derive(Clone)]
+pub struct Model {
+    parsed: Arc<Parsed>,
+    selected: Option<String>,
+    overrides: Vec<Override>,
+}
+
+struct Parsed {
+    program: Program,
+    sources: Sources,
+    files: Vec<PathBuf>,
+    duration: Duration,
+}
+
+/// A model as one graph, with what its messages and statistics need.
+pub(crate) struct Flattened {
+    pub flat: Flat,
+    pub sources: Arc<Sources>,
+    pub warnings: Vec<Diagnostic>,
+    pub files: Vec<PathBuf>,
+    /// Since the text.
+    pub duration: Duration,
+}
+
+impl Model {
+    /// Reads a `.bond` file and all that it imports.
+    ///
+    /// # Errors
+    /// A file cannot be read, or has syntax errors. Other mistakes show when the model is checked or run.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        refuse_other_formats(path)?;
+        Self::new(|disk, sources| {
+            Program::from_path(path, disk, sources).map_err(|errors| {
+                let is_unreadable = disk.files_read.borrow().is_empty();
+                (if is_unreadable { ErrorKind::Usage } else { ErrorKind::Model }, errors)
+            })
+        })
+    }
+
+    /// Reads a model from text. Its imports and tables are relative to the working directory.
+    ///
+    /// # Errors
+    /// As for [`Model::load`].
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::new(|disk, sources| {
+            Program::from_text(Path::new("<text>"), text, disk, sources).map_err(|errors| (ErrorKind::Model, errors))
+        })
+    }
+
+    fn new(
+        load: impl FnOnce(&Disk, &mut Sources) -> Result<Program, (ErrorKind, Vec<syntax::Diagnostic>)> + Send,
+    ) -> Result<Self, Error> {
+        let started = Instant::now();
+        on_large_stack(|| {
+            let (disk, mut sources) = (Disk::default(), Sources::default());
+            let program = match load(&disk, &mut sources) {
+                Ok(program) => program,
+                Err((kind, errors)) => return Err(Error::new(kind, errors, &Arc::new(sources))),
+            };
+            let parsed = Parsed { program, sources, files: disk.files_read.take(), duration: started.elapsed() };
+            Ok(Self { parsed: Arc::new(parsed), selected: None, overrides: Vec::new() })
+        })
+    }
+
+    /// Makes the `model` of this name the main one. An unknown name is reported by the next check or run.
+    pub fn select(&mut self, name: &str) -> &mut Self {
+        self.selected = Some(name.to_owned());
+        self
+    }
+
+    /// Sets a parameter, an argument such as `spring.e0`, or an input, to a value in SI units.
+    ///
+    /// An unknown path or a value that is not finite is reported by the next check or run.
+    pub fn set(&mut self, path: &str, value: f64) -> &mut Self {
+        self.set_expression(path, &format!("{value:?}"))
+    }
+
+    /// As [`Model::set`], with the value in the model language.
+    ///
+    /// ```
+    /// # use halfarrow::{Model, Options};
+    /// let mut model = Model::parse("param r = 1; input u; Se:source(u) -> R:load(r)")?;
+    /// model.set_expression("r", "2 [kOhm]").set_expression("u", "10 * time");
+    /// let results = model.run(&Options::new().stop(1.0).variables(["load.f"]))?;
+    /// assert!((results["load.f"][500] - 0.005).abs() < 1e-12);
+    /// # Ok::<(), halfarrow::Error>(())
+    /// ```
+    pub fn set_expression(&mut self, path: &str, expression: &str) -> &mut Self {
+        self.overrides.retain(|earlier| earlier.path != path);
+        self.overrides.push(Override { path: path.to_owned(), value: expression.to_owned() });
+        self
+    }
+
+    /// Finds the model's mistakes and its structure at the start, without simulating.
+    pub fn check(&self) -> Report {
+        self.flatten().map_or_else(Report::from, Report::new)
+    }
+
+    /// Simulates, and collects the rows in memory.
+    ///
+    /// # Errors
+    /// Those of [`Model::prepare`] and [`Simulation::run`].
+    pub fn run(&self, options: &Options) -> Result<Results, Error> {
+        self.prepare(options)?.run()
+    }
+
+    /// Resolves the model, the options and the variables to report, for a run that can be streamed.
+    ///
+    /// # Errors
+    /// The model is wrong, a path names nothing, or an option is impossible.
+    pub fn prepare(&self, options: &Options) -> Result<Simulation, Error> {
+        options.validate()?;
+        Simulation::new(self.flatten()?, options)
+    }
+
+    fn flatten(&self) -> Result<Flattened, Error> {
+        let started = Instant::now();
+        let Parsed { program, sources, files, duration } = &*self.parsed;
+        on_large_stack(|| {
+            let (disk, mut sources) = (Disk::default(), sources.clone());
+            let selected = self.selected.as_deref();
+            let outcome = halfarrow_model::flatten(program, selected, &self.overrides, &disk, &mut sources);
+            let sources = Arc::new(sources);
+            let mut flattened =
+                outcome.map_err(|errors| Error::new(self.blame(&errors, &sources), errors, &sources))?;
+            flattened.warnings.extend(disk.notes.take());
+            Ok(Flattened {
+                flat: flattened.flat,
+                warnings: Diagnostic::all(flattened.warnings, &sources),
+                sources,
+                files: [files.clone(), disk.files_read.take()].concat(),
+                duration: *duration + started.elapsed(),
+            })
+        })
+    }
+
+    /// The caller is at fault if every error is in what the caller chose.
+    fn blame(&self, diagnostics: &[syntax::Diagnostic], sources: &Sources) -> ErrorKind {
+        let is_unknown = |name: &String| !self.parsed.program.model_names().contains(&name.as_str());
+        let is_callers = |error: &syntax::Diagnostic| match error.labels.first() {
+            Some(label) => sources.file_of(label.span).is_some_and(|file| sources.name(file).starts_with("--set")),
+            None => self.selected.as_ref().is_some_and(is_unknown),
+        };
+        let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == syntax::Severity::Error);
+        if errors.all(is_callers) { ErrorKind::Usage } else { ErrorKind::Model }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = f.debug_struct("Model");
+        fields.field("files", &self.parsed.files).field("selected", &self.selected);
+        fields.field("overrides", &self.overrides).finish_non_exhaustive()
+    }
+}
+
+/// One clear sentence in place of a page of syntax errors.
+fn refuse_other_formats(path: &Path) -> Result<(), Error> {
+    let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("mo") => "Modelica",
+        Some("emx") => "20-sim",
+        Some("fig") => "MTT",
+        _ => return Ok(()),
+    };
+    let message = format!("`{}`: reading {format} models is not supported yet", path.display());
+    Err(Error::usage(syntax::Diagnostic::error(message).help("write the model in a `.bond` file")))
+}
+
+/// Parsing and flattening recurse as deep as the text nests, and the caller's stack may be small. Later stages
+/// are iterative.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        Err(cause) => {
+            let error = syntax::Diagnostic::error(format!("cannot start a thread to compile the model: {cause}"));
+            Err(Error::new(
+                ErrorKind::Model,
+                vec![error.help("raise the limits on memory and threads")],
+                &Arc::default(),
+            ))
+        }
+    })
+}

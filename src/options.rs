@@ -1,0 +1,246 @@
+//! The settings of a run: the caller's, over the model's `experiment`, over the defaults.
+
+use std::fmt;
+use std::str::FromStr;
+
+use halfarrow_model::Experiment;
+use halfarrow_simulate::{self as simulate, Evaluator, Settings};
+use halfarrow_syntax::Diagnostic;
+
+use crate::{Error, ErrorKind};
+
+const DEFAULT_STOP: f64 = 10.0;
+const DEFAULT_INTERVALS: f64 = 500.0;
+const DEFAULT_RTOL: f64 = 1e-6;
+/// Below this, rounding errors are larger than the tolerance.
+const LEAST_RTOL: f64 = 1e-14;
+const MOST_INTERVALS: f64 = 1e9;
+const MOST_FIXED_STEPS: f64 = 1e11;
+
+/// How to integrate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Picks a method, and changes it when the run turns stiff.
+    #[default]
+    Auto,
+    /// An explicit Runge-Kutta pair.
+    Rk,
+    /// A Rosenbrock method, for small stiff models.
+    Rosenbrock,
+    /// Variable-order backward differentiation, for large stiff models.
+    Bdf,
+    /// Radau IIA, for stiff models at tight tolerances.
+    Radau,
+    /// The matrix exponential, for linear models.
+    Exact,
+    /// Fixed steps of forward Euler.
+    Euler,
+    /// Fixed steps of the classical Runge-Kutta method.
+    Rk4,
+    /// Fixed steps of `x += h (I - h J)^-1 f`, with the Jacobian `J` of each step.
+    Implicit,
+    /// As [`Method::Implicit`], with the Jacobian of the start.
+    ImplicitL,
+}
+
+const METHODS: [(Method, &str, simulate::Method); 10] = [
+    (Method::Auto, "auto", simulate::Method::Auto),
+    (Method::Rk, "rk", simulate::Method::Rk),
+    (Method::Rosenbrock, "rosenbrock", simulate::Method::Rosenbrock),
+    (Method::Bdf, "bdf", simulate::Method::Bdf),
+    (Method::Radau, "radau", simulate::Method::Radau),
+    (Method::Exact, "exact", simulate::Method::Exact),
+    (Method::Euler, "euler", simulate::Method::Euler),
+    (Method::Rk4, "rk4", simulate::Method::Rk4),
+    (Method::Implicit, "implicit", simulate::Method::Implicit),
+    (Method::ImplicitL, "implicit-l", simulate::Method::ImplicitLinear),
+];
+const QUANTISED_METHODS: [&str; 8] = ["qss1", "qss2", "qss3", "qss4", "liqss1", "liqss2", "liqss3", "rpdevs"];
+
+pub(crate) const EVALUATORS: [(Evaluator, &str); 4] = [
+    (Evaluator::Auto, "auto"),
+    (Evaluator::Interpreter, "interpreter"),
+    (Evaluator::Native, "native"),
+    (Evaluator::Batched, "batched"),
+];
+
+impl Method {
+    fn entry(self) -> &'static (Self, &'static str, simulate::Method) {
+        METHODS.iter().find(|entry| entry.0 == self).expect("every method is listed")
+    }
+
+    pub(crate) fn from_solver(method: simulate::Method) -> Self {
+        METHODS.iter().find(|entry| entry.2 == method).expect("every method is listed").0
+    }
+
+    fn has_fixed_step(self) -> bool {
+        matches!(self, Self::Euler | Self::Rk4 | Self::Implicit | Self::ImplicitL)
+    }
+
+    fn named(name: &str) -> Result<Self, Diagnostic> {
+        let plain = name.to_lowercase();
+        if let Some(entry) = METHODS.iter().find(|entry| entry.1 == plain) {
+            return Ok(entry.0);
+        }
+        let message = if QUANTISED_METHODS.contains(&plain.as_str()) {
+            format!("the quantised-state method `{name}` is not supported yet")
+        } else {
+            format!("there is no method `{name}`")
+        };
+        Err(Diagnostic::error(message).help(format!("use one of {}", METHODS.map(|entry| entry.1).join(", "))))
+    }
+}
+
+/// The name that `--method` takes.
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.entry().1)
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::named(name).map_err(Error::usage)
+    }
+}
+
+/// The settings of a run. Whatever is not set here comes from the model's `experiment`, or else from the default.
+///
+/// ```
+/// use halfarrow::{Method, Options};
+///
+/// let options = Options::new().stop(0.3).interval(1e-3).method(Method::Radau).variables(["shaft.f", "s[*].cap.e"]);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    stop: Option<f64>,
+    interval: Option<f64>,
+    method: Option<Method>,
+    rtol: Option<f64>,
+    atol: Option<f64>,
+    step: Option<f64>,
+    evaluator: Evaluator,
+    pub(crate) variables: Option<Vec<String>>,
+}
+
+impl Options {
+    /// Sets nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// When the run ends, in seconds. The default is 10.
+    pub fn stop(self, seconds: f64) -> Self {
+        Self { stop: Some(seconds), ..self }
+    }
+
+    /// The time between rows, in seconds. The default gives 500 intervals.
+    pub fn interval(self, seconds: f64) -> Self {
+        Self { interval: Some(seconds), ..self }
+    }
+
+    /// The default is [`Method::Auto`].
+    pub fn method(self, method: Method) -> Self {
+        Self { method: Some(method), ..self }
+    }
+
+    /// The relative tolerance. The default is 1e-6.
+    pub fn rtol(self, tolerance: f64) -> Self {
+        Self { rtol: Some(tolerance), ..self }
+    }
+
+    /// The absolute tolerance, in the effort of a `C` and the flow of an `I`. The default follows the relative one.
+    pub fn atol(self, tolerance: f64) -> Self {
+        Self { atol: Some(tolerance), ..self }
+    }
+
+    /// The step of the fixed-step methods, in seconds. The default is the interval.
+    pub fn step(self, seconds: f64) -> Self {
+        Self { step: Some(seconds), ..self }
+    }
+
+    /// The paths of the variables to report, in which `*` is a wildcard.
+    pub fn variables(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { variables: Some(paths.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Forces an evaluator, for the project's own tests and benchmarks. Not part of the API.
+    #[doc(hidden)]
+    pub fn evaluator(self, name: &str) -> Self {
+        let evaluator = EVALUATORS.iter().find(|entry| entry.1 == name).map_or(Evaluator::Auto, |entry| entry.0);
+        Self { evaluator, ..self }
+    }
+
+    /// Refuses what is wrong for any model, before a large one is compiled in vain.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        self.check_ranges().map_err(Error::usage)
+    }
+
+    fn check_ranges(&self) -> Result<(), Diagnostic> {
+        let require = |name: &str, value: Option<f64>, holds: fn(f64) -> bool, rule: &str| match value {
+            Some(value) if !(value.is_finite() && holds(value)) => {
+                Err(Diagnostic::error(format!("`{name}` is {value:?}, but must be {rule}")))
+            }
+            _ => Ok(()),
+        };
+        let is_positive = |value| value >= f64::MIN_POSITIVE;
+        require("stop", self.stop, |stop| stop == 0.0 || stop >= 1e-290, "zero or a positive time")?;
+        require("interval", self.interval, is_positive, "a positive time")?;
+        require("step", self.step, is_positive, "a positive time")?;
+        require("atol", self.atol, is_positive, "a positive number")?;
+        require("rtol", self.rtol, |rtol| (LEAST_RTOL..1.0).contains(&rtol), "at least 1e-14 and below 1")
+            .map_err(|error| error.help("1e-6 suits most models; numbers have only 16 digits"))?;
+        check_count(self.stop, self.interval, MOST_INTERVALS, "interval", "rows")?;
+        let step = self.step.filter(|_| self.method.is_some_and(Method::has_fixed_step));
+        check_count(self.stop, step, MOST_FIXED_STEPS, "step", "steps")
+    }
+
+    /// The settings, and a warning if one of the caller's has no effect.
+    pub(crate) fn resolve(
+        &self,
+        model: &Experiment,
+    ) -> Result<(Settings, Option<Diagnostic>), (ErrorKind, Diagnostic)> {
+        let method = match (self.method, &model.method) {
+            (None, Some((name, span))) => {
+                Method::named(name).map_err(|error| (ErrorKind::Model, error.label(*span, "chosen here")))?
+            }
+            (method, _) => method.unwrap_or_default(),
+        };
+        let stop = self.stop.or(model.stop).unwrap_or(DEFAULT_STOP);
+        let default_interval = if stop > 0.0 { stop / DEFAULT_INTERVALS } else { 1.0 };
+        let interval = self.interval.or(model.interval).unwrap_or(default_interval);
+        let rtol = self.rtol.or(model.rtol).unwrap_or(DEFAULT_RTOL);
+        let atol = self.atol.or(model.atol);
+        let step = self.step.or(model.step).unwrap_or(interval);
+
+        let merged = Self { atol, ..Self::new() }.stop(stop).interval(interval).method(method).rtol(rtol).step(step);
+        merged.check_ranges().map_err(|mut error| {
+            if self.stop.or(self.interval).or(self.step).is_some() {
+                return (ErrorKind::Usage, error);
+            }
+            error.message.insert_str(0, "in the model's `experiment`, ");
+            (ErrorKind::Model, error)
+        })?;
+        let unused_step = (self.step.is_some() && !method.has_fixed_step()).then(|| {
+            Diagnostic::warning(format!("`step` has no effect, since the method `{method}` chooses its own steps"))
+                .help("use `interval` for the time between rows, or one of euler, rk4, implicit, implicit-l")
+        });
+        let settings =
+            Settings { stop, interval, method: method.entry().2, rtol, atol, step, evaluator: self.evaluator };
+        Ok((settings, unused_step))
+    }
+}
+
+fn check_count(stop: Option<f64>, length: Option<f64>, most: f64, name: &str, what: &str) -> Result<(), Diagnostic> {
+    match stop.zip(length) {
+        Some((stop, length)) if stop / length > most * (1.0 + 1e-12) => {
+            let message = format!("`stop` {stop:?} with `{name}` {length:?} passes the limit of {most:e} {what}");
+            Err(Diagnostic::error(message).help(format!("use an earlier `stop` or a longer `{name}`")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,175 @@
+//! What checking a model finds: its mistakes, and its structure at the start.
+
+use std::fmt;
+
+use halfarrow_model::{Flat, Kind, NodeId};
+
+use crate::model::Flattened;
+use crate::{Diagnostic, Error, ErrorKind, Severity};
+
+/// The outcome of [`Model::check`](crate::Model::check). A list is empty if an error kept it from being found.
+///
+/// ```
+/// let report = halfarrow::Model::parse("Se:push(1) -> 1:v -> I:cart(2), I:load(3)")?.check();
+/// assert_eq!(report.error_kind(), None);
+/// assert_eq!((report.states().len(), report.dependent_storages().len()), (1, 1));
+/// # Ok::<(), halfarrow::Error>(())
+/// ```
+pub struct Report {
+    flat: Flat,
+    states: Vec<String>,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+    dependent_storages: Vec<DependentStorage>,
+    algebraic_loops: Vec<Vec<String>>,
+    diagnostics: Vec<Diagnostic>,
+    error_kind: Option<ErrorKind>,
+}
+
+/// A `C` or an `I` that has no state of its own.
+#[derive(Clone, Debug)]
+pub struct DependentStorage {
+    node: NodeId,
+    path: String,
+    follows: Vec<String>,
+}
+
+/// A node of the bond graph, and its part in the causality.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Element {
+    /// Such as `s[3].cap`.
+    pub path: String,
+    /// Its type in the model language, such as `C` or `0`.
+    pub kind: &'static str,
+    /// A few words for people, such as `integral`.
+    pub causality: String,
+}
+
+impl DependentStorage {
+    /// The storage.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The storages, sources and variables that determine it.
+    pub fn follows(&self) -> &[String] {
+        &self.follows
+    }
+}
+
+impl Report {
+    pub(crate) fn new(model: Flattened) -> Self {
+        let Flattened { flat, sources, warnings: mut diagnostics, .. } = model;
+        let analysis = halfarrow_simulate::analyse(&flat);
+        diagnostics.extend(Diagnostic::all(analysis.diagnostics, &sources));
+        let paths = |variables: &[_]| variables.iter().map(|&variable| flat.variable_path(variable)).collect();
+        let dependent = |storage: halfarrow_simulate::DependentStorage| DependentStorage {
+            node: storage.node,
+            path: flat.names.path(flat.nodes[storage.node.index()].name),
+            follows: storage.follows,
+        };
+        Self {
+            states: analysis.states,
+            inputs: paths(&flat.inputs),
+            outputs: paths(&flat.outputs),
+            dependent_storages: analysis.dependent_storages.into_iter().map(dependent).collect(),
+            algebraic_loops: analysis.algebraic_loops,
+            error_kind: diagnostics.iter().any(|found| found.severity() == Severity::Error).then_some(ErrorKind::Model),
+            diagnostics,
+            flat,
+        }
+    }
+
+    /// `None` if the model is ready to run.
+    pub fn error_kind(&self) -> Option<ErrorKind> {
+        self.error_kind
+    }
+
+    /// Errors, warnings and notes.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The paths of the states, such as `spring.q`.
+    pub fn states(&self) -> &[String] {
+        &self.states
+    }
+
+    /// The main model's inputs, in order.
+    pub fn inputs(&self) -> &[String] {
+        &self.inputs
+    }
+
+    /// The main model's outputs, in order.
+    pub fn outputs(&self) -> &[String] {
+        &self.outputs
+    }
+
+    /// The storages in derivative causality.
+    pub fn dependent_storages(&self) -> &[DependentStorage] {
+        &self.dependent_storages
+    }
+
+    /// For each algebraic loop, the paths of its elements.
+    pub fn algebraic_loops(&self) -> impl ExactSizeIterator<Item = &[String]> {
+        self.algebraic_loops.iter().map(Vec::as_slice)
+    }
+
+    /// Assigns causality, and describes the elements and junctions in order of declaration.
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = Element> {
+        let flat = &self.flat;
+        let dependent: Vec<NodeId> = self.dependent_storages.iter().map(|storage| storage.node).collect();
+        let causality = halfarrow_model::causality(flat, &dependent);
+        let typed = flat.nodes.iter().enumerate().filter_map(|(k, node)| Some((NodeId::new(k), type_name(node.kind)?)));
+        typed.collect::<Vec<_>>().into_iter().map(move |(node, kind)| Element {
+            path: flat.names.path(flat.nodes[node.index()].name),
+            kind,
+            causality: causality.describe(flat, node),
+        })
+    }
+}
+
+/// `None` for a port that only passes a bond on.
+fn type_name(kind: Kind) -> Option<&'static str> {
+    Some(match kind {
+        Kind::EffortSource(_) => "Se",
+        Kind::FlowSource(_) => "Sf",
+        Kind::Resistor(_) => "R",
+        Kind::Capacitor(_) => "C",
+        Kind::Inertia(_) => "I",
+        Kind::Transformer(_) => "TF",
+        Kind::Gyrator(_) => "GY",
+        Kind::Zero => "0",
+        Kind::One => "1",
+        Kind::EffortDetector => "De",
+        Kind::FlowDetector => "Df",
+        Kind::Terminal => "port",
+        Kind::Port => return None,
+    })
+}
+
+/// A report of nothing but the error's diagnostics, such as for a model that could not be loaded.
+impl From<Error> for Report {
+    fn from(error: Error) -> Self {
+        Self {
+            flat: Flat::default(),
+            states: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            dependent_storages: Vec::new(),
+            algebraic_loops: Vec::new(),
+            diagnostics: error.diagnostics().to_vec(),
+            error_kind: Some(error.kind()),
+        }
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = f.debug_struct("Report");
+        fields.field("states", &self.states).field("dependent_storages", &self.dependent_storages);
+        fields.field("algebraic_loops", &self.algebraic_loops).field("diagnostics", &self.diagnostics);
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,213 @@
+//! A model that is ready to run, and the way its rows reach the caller.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use halfarrow_model::Column;
+use halfarrow_simulate::{self as simulate, Settings};
+use halfarrow_syntax::{self as syntax, Sources};
+
+use crate::model::Flattened;
+use crate::results::Collector;
+use crate::{Diagnostic, Error, ErrorKind, Options, Results, Statistics, Variable};
+
+/// 8 GB.
+const MOST_COLLECTED_VALUES: f64 = 1e9;
+
+/// Receives a run as it goes. Breaking ends the run without an error.
+///
+/// A closure over a row's time and values is an observer.
+pub trait Observer {
+    /// Takes one finite value for each of [`Simulation::variables`].
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()>;
+
+    /// Hears how far the solver has come. It may be called after every step, so it should be cheap.
+    fn progress(&mut self, _time: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Takes a note or a warning about the model or the run.
+    fn diagnostic(&mut self, _diagnostic: Diagnostic) {}
+}
+
+impl<F: FnMut(f64, &[f64]) -> ControlFlow<()>> Observer for F {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        self(time, values)
+    }
+}
+
+/// A model with its options resolved, from [`Model::prepare`](crate::Model::prepare). Every run starts at time zero.
+pub struct Simulation {
+    model: Flattened,
+    columns: Vec<Column>,
+    variables: Vec<Variable>,
+    settings: Settings,
+}
+
+impl Simulation {
+    pub(crate) fn new(mut model: Flattened, options: &Options) -> Result<Self, Error> {
+        let started = Instant::now();
+        let (flat, sources) = (&mut model.flat, &model.sources);
+        let (settings, warning) =
+            options.resolve(&flat.experiment).map_err(|(kind, error)| Error::new(kind, vec![error], sources))?;
+        model.warnings.extend(warning.map(|warning| Diagnostic::new(warning, sources)));
+        let columns = match &options.variables {
+            Some(paths) => flat.columns(paths).map_err(|errors| Error::new(ErrorKind::Usage, errors, sources))?,
+            None => flat.default_columns(),
+        };
+        let variables = columns.iter().map(|column| Variable { path: column.path.clone(), unit: column.unit.clone() });
+        model.duration += started.elapsed();
+        Ok(Self { model, variables: variables.collect(), columns, settings })
+    }
+
+    /// The variables of each row.
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    /// The time at which a complete run ends, in seconds.
+    pub fn stop(&self) -> f64 {
+        self.settings.stop
+    }
+
+    /// The time between rows, in seconds.
+    pub fn interval(&self) -> f64 {
+        self.settings.interval
+    }
+
+    /// The files that the model was read from, with its imports and tables.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.model.files
+    }
+
+    /// Simulates, and collects the rows in memory.
+    ///
+    /// # Errors
+    /// Those of [`Simulation::stream`], with the rows so far in [`Error::results`]; or there would be more than 10⁹
+    /// values.
+    pub fn run(&self) -> Result<Results, Error> {
+        let values = (self.stop() / self.interval() + 1.0) * (self.variables.len() + 1) as f64;
+        if values > MOST_COLLECTED_VALUES {
+            let message = format!("{values:.1e} values pass the limit of {MOST_COLLECTED_VALUES:e} in memory");
+            return Err(Error::usage(syntax::Diagnostic::error(message).help("use `Simulation::stream`")));
+        }
+        let mut collector = Collector::new(self.variables.len());
+        let outcome = self.stream(&mut collector);
+        let results = |statistics| Results::new(self.variables.clone(), collector, statistics);
+        match outcome {
+            Ok(statistics) => Ok(results(statistics)),
+            Err(error) => Err(match error.statistics().cloned() {
+                Some(statistics) => error.with_results(results(statistics)),
+                None => error,
+            }),
+        }
+    }
+
+    /// Simulates, and hands over each row as soon as it is known.
+    ///
+    /// ```
+    /// # use halfarrow::{Ending, Model, Options};
+    /// use std::ops::ControlFlow;
+    ///
+    /// let model = Model::parse("Sf:tap(2) -> C:tank(1)")?;
+    /// let simulation = model.prepare(&Options::new().interval(1.0).variables(["tank.q"]))?;
+    /// let mut full_at = None;
+    /// let statistics = simulation.stream(&mut |time: f64, values: &[f64]| {
+    ///     if values[0] < 5.0 {
+    ///         return ControlFlow::Continue(());
+    ///     }
+    ///     full_at = Some(time);
+    ///     ControlFlow::Break(())
+    /// })?;
+    /// assert_eq!((full_at, statistics.ending), (Some(3.0), Ending::Interrupted));
+    /// # Ok::<(), halfarrow::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The equations have no solution, the solver cannot go on, or an `assert` fails.
+    pub fn stream(&self, observer: &mut (impl Observer + ?Sized)) -> Result<Statistics, Error> {
+        let Flattened { flat, sources, warnings, duration, .. } = &self.model;
+        for warning in warnings {
+            observer.diagnostic(warning.clone());
+        }
+        let mut relay = Relay { observer, sources, stop: self.stop(), rows: 0 };
+        let outcome = simulate::run(flat, &self.columns, &self.settings, &mut relay);
+        let statistics = Statistics::new(&outcome, relay.rows, *duration);
+        match outcome.ending {
+            simulate::Ending::Failed(errors) if relay.rows == 0 => Err(Error::new(ErrorKind::Model, errors, sources)),
+            simulate::Ending::Failed(errors) => {
+                Err(Error::new(ErrorKind::Run, errors, sources).with_statistics(statistics))
+            }
+            _ => Ok(statistics),
+        }
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = f.debug_struct("Simulation");
+        fields.field("variables", &self.variables).field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+/// Stands between the driver and the caller's observer.
+struct Relay<'a, O: ?Sized> {
+    observer: &'a mut O,
+    sources: &'a Arc<Sources>,
+    stop: f64,
+    rows: u64,
+}
+
+impl<O: Observer + ?Sized> simulate::Observer for Relay<'_, O> {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        self.rows += 1;
+        self.observer.row(if time == self.stop { time } else { as_written(time) }, values)
+    }
+
+    fn progress(&mut self, time: f64) -> ControlFlow<()> {
+        self.observer.progress(time)
+    }
+
+    fn remark(&mut self, remark: syntax::Diagnostic) {
+        self.observer.diagnostic(Diagnostic::new(remark, self.sources));
+    }
+}
+
+/// The short decimal that `time` misses only by rounding, if there is one: 3 × 0.1 is 0.3, not 0.30000000000000004.
+fn as_written(time: f64) -> f64 {
+    const DIGITS: i32 = 13;
+    let decimals = DIGITS - 1 - time.log10().floor().clamp(-400.0, 400.0) as i32;
+    // Powers of ten are exact up to 1e22, so the quotient is rounded just once.
+    let short = if (0..=22).contains(&decimals) {
+        let scale = 10f64.powi(decimals);
+        (time * scale).round() / scale
+    } else {
+        format!("{time:.*e}", DIGITS as usize - 1).parse().unwrap_or(time)
+    };
+    if (short - time).abs() <= 2.0 * f64::EPSILON * time { short } else { time }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::as_written;
+
+    #[test]
+    fn multiples_of_an_interval_are_the_decimals_that_people_expect() {
+        for (digits, exponent) in [(1, -1), (25, -3), (2, -10), (7, -15), (123, -5), (3, 22)] {
+            let decimal = |digits: u64| format!("{digits}e{exponent}").parse::<f64>().unwrap();
+            for k in (0..2000).chain(999_999_000..1_000_000_000) {
+                assert_eq!(as_written(k as f64 * decimal(digits)), decimal(k * digits));
+            }
+        }
+    }
+
+    #[test]
+    fn other_times_stay_as_they_are() {
+        for time in [1.0 / 3.0, std::f64::consts::PI, 1.0 + 1e-14, f64::MAX] {
+            assert_eq!(as_written(time), time);
+        }
+    }
+}
