@@ -2,7 +2,7 @@
 //!
 //! Held values are constant. At a kink the derivative is that of one side.
 
-use crate::{Binary, Depends, ExprId, Graph, Leaf, Memo, Node, Unary};
+use crate::{Binary, Depends, ExprId, Graph, Leaf, Memo, Node, Unary, VarId};
 
 impl Graph {
     /// The derivative of `root` along a direction in which time and each variable move at the rate that `rate` gives.
@@ -21,6 +21,12 @@ impl Graph {
                 node => graph.chain_rule(id, node.map(|operand| done.of(operand))),
             },
         )
+    }
+
+    /// The partial derivative of `root` by one variable.
+    pub fn partial(&mut self, root: ExprId, by: VarId, scratch: &mut Memo<ExprId>) -> ExprId {
+        scratch.clear();
+        self.derivative(root, scratch, |_, leaf| if leaf == Leaf::Var(by) { ExprId::ONE } else { ExprId::ZERO })
     }
 
     /// The derivative of the operation `id`. `rates` is that operation with each operand replaced by its derivative.
@@ -142,6 +148,13 @@ pub struct Gradients {
     links: Vec<Span>,
     first_link: u32,
     widest: usize,
+}
+
+impl Default for Gradients {
+    /// Gradients without links.
+    fn default() -> Self {
+        Self::new(0, usize::MAX)
+    }
 }
 
 impl Gradients {

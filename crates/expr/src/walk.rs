@@ -1,6 +1,6 @@
 //! Visits the nodes below an expression, operands first, without recursion and each once.
 
-use crate::{ExprId, Graph, Leaf, Node, Tables, select};
+use crate::{ExprId, Graph, Leaf, Node, Tables, VarId, select};
 
 /// A result for each node that a walk has reached. Clearing costs only as much as filling did.
 pub struct Memo<T> {
@@ -131,7 +131,7 @@ impl Graph {
         source: &Graph,
         root: ExprId,
         done: &mut Memo<ExprId>,
-        mut var: impl FnMut(crate::VarId) -> ExprId,
+        mut var: impl FnMut(&mut Graph, VarId) -> ExprId,
     ) -> ExprId {
         if root <= ExprId::TIME {
             return root;
@@ -145,7 +145,7 @@ impl Graph {
                 Node::Leaf(Leaf::Param(param)) => self.param(param, source.constant(id).unwrap_or(f64::NAN)),
                 Node::Leaf(Leaf::Time) => ExprId::TIME,
                 Node::Leaf(Leaf::Held(held)) => self.held(held),
-                Node::Leaf(Leaf::Var(source_var)) => var(source_var),
+                Node::Leaf(Leaf::Var(source_var)) => var(self, source_var),
                 node => self.build(node.map(|operand| done.of(operand))),
             },
         )

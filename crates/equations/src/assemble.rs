@@ -1,0 +1,319 @@
+//! Writes down the equations of a flat model, with no causality.
+//!
+//! Bonds that share an effort or a flow share one unknown, so a junction needs only its balance.
+
+use halfarrow_expr::{ExprId, Graph, Memo, VarId};
+use halfarrow_model::{Flat, Kind, Law, NodeId, Quantity, Role};
+
+use crate::incidence::Lists;
+use crate::system::{Atom, Meaning, Origin, System};
+
+/// A capacitor or an inertia.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Storage {
+    pub node: NodeId,
+    /// `q` or `p`.
+    pub stored: VarId,
+    /// The variable that the law ties to what is stored: a capacitor's effort, an inertia's flow.
+    pub level: VarId,
+    /// The other variable of the bond, which the storage integrates.
+    pub supply: VarId,
+    /// The law, in the system's graph.
+    pub law: Law,
+}
+
+/// Brings expressions of the flat model into a system.
+#[derive(Default)]
+pub(crate) struct Translator {
+    /// The unknown for each flat variable. A junction's net sum has none, being zero.
+    unknowns: Vec<Option<VarId>>,
+    done: Memo<ExprId>,
+}
+
+impl Storage {
+    /// How much is stored per unit of the level, as an expression.
+    pub fn capacity(&self, graph: &mut Graph, scratch: &mut Memo<ExprId>) -> ExprId {
+        match self.law {
+            Law::Linear(value) => value,
+            Law::Implicit(residual) => {
+                let [by_level, by_stored] = [self.level, self.stored].map(|var| graph.partial(residual, var, scratch));
+                graph.div(by_level, by_stored)
+            }
+        }
+    }
+}
+
+impl Translator {
+    pub fn unknown(&self, var: VarId) -> Option<VarId> {
+        self.unknowns[var.index()]
+    }
+
+    pub fn translate(&mut self, flat: &Flat, graph: &mut Graph, expr: ExprId) -> ExprId {
+        graph.import(&flat.exprs, expr, &mut self.done, |graph, var| {
+            self.unknowns[var.index()].map_or(ExprId::ZERO, |unknown| graph.var(unknown))
+        })
+    }
+}
+
+pub(crate) struct Assembly {
+    pub system: System,
+    /// In order of their nodes.
+    pub storages: Vec<Storage>,
+    pub translator: Translator,
+    /// The efforts and flows of resistors with implicit laws.
+    pub implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+}
+
+const EFFORT: usize = 0;
+const FLOW: usize = 1;
+
+/// The bonds at each node, and the unknowns on each bond.
+struct Wiring<'a> {
+    flat: &'a Flat,
+    /// Twice the bond's index, plus one if it points outward.
+    ends: Lists,
+    /// For each bond, its effort and its flow.
+    unknowns: Vec<VarId>,
+}
+
+impl<'a> Wiring<'a> {
+    fn new(flat: &'a Flat, system: &mut System) -> Self {
+        let ends = Lists::grouped(flat.nodes.len(), || {
+            (0u32..).zip(&flat.bonds).flat_map(|(k, bond)| [(bond.head.0, 2 * k), (bond.tail.0, 2 * k + 1)])
+        });
+        let mut parents: Vec<u32> = (0..2 * flat.bonds.len() as u32).collect();
+        for (index, node) in flat.nodes.iter().enumerate() {
+            let shared: &[usize] = match node.kind {
+                Kind::Zero => &[EFFORT],
+                Kind::One => &[FLOW],
+                Kind::Port => &[EFFORT, FLOW],
+                _ => continue,
+            };
+            for pair in ends.of(index).windows(2) {
+                for &letter in shared {
+                    let [a, b] = [pair[0], pair[1]].map(|end| root(&mut parents, slot(end, letter)));
+                    parents[a.max(b)] = a.min(b) as u32;
+                }
+            }
+        }
+
+        // Numbering in order of the nodes keeps neighbours close in memory.
+        const UNNAMED: VarId = VarId(u32::MAX);
+        let mut unknowns = vec![UNNAMED; parents.len()];
+        for (index, node) in flat.nodes.iter().enumerate() {
+            for &end in ends.of(index) {
+                for letter in [EFFORT, FLOW] {
+                    let class = root(&mut parents, slot(end, letter));
+                    let quantity = quantity_at(node.kind, end, letter);
+                    let meaning = Meaning::Quantity(NodeId::new(index), quantity);
+                    if unknowns[class] == UNNAMED {
+                        unknowns[class] = system.add_unknown(meaning);
+                    } else if let Meaning::Quantity(other, its) = system.meaning(unknowns[class])
+                        && claim(node.kind, quantity) > claim(flat.nodes[other.index()].kind, its)
+                    {
+                        system.unknowns[unknowns[class].index()].meaning = meaning;
+                    }
+                    unknowns[slot(end, letter)] = unknowns[class];
+                }
+            }
+        }
+        Self { flat, ends, unknowns }
+    }
+
+    /// The effort and flow on a node's first bond.
+    fn one_port(&self, node: NodeId) -> [VarId; 2] {
+        self.on(self.ends.of(node.index())[0])
+    }
+
+    /// The efforts and flows of ports 1 and 2.
+    fn two_port(&self, node: NodeId) -> [[VarId; 2]; 2] {
+        let ends = self.ends.of(node.index());
+        if is_outward(ends[0]) { [self.on(ends[1]), self.on(ends[0])] } else { [self.on(ends[0]), self.on(ends[1])] }
+    }
+
+    fn on(&self, end: u32) -> [VarId; 2] {
+        [self.unknowns[slot(end, EFFORT)], self.unknowns[slot(end, FLOW)]]
+    }
+
+    fn quantity(&self, node: NodeId, quantity: Quantity, storages: &[Storage]) -> Option<VarId> {
+        Some(match (self.flat.nodes[node.index()].kind, quantity) {
+            _ if self.ends.of(node.index()).is_empty() => return None,
+            (Kind::Zero, Quantity::Flow) | (Kind::One, Quantity::Effort) => return None,
+            (_, Quantity::Effort) => self.one_port(node)[EFFORT],
+            (_, Quantity::Flow) => self.one_port(node)[FLOW],
+            (_, Quantity::Effort1) => self.two_port(node)[0][EFFORT],
+            (_, Quantity::Flow1) => self.two_port(node)[0][FLOW],
+            (_, Quantity::Effort2) => self.two_port(node)[1][EFFORT],
+            (_, Quantity::Flow2) => self.two_port(node)[1][FLOW],
+            (_, Quantity::Stored) => storage_of(storages, node)?.stored,
+        })
+    }
+}
+
+pub(crate) fn storage_of(storages: &[Storage], node: NodeId) -> Option<&Storage> {
+    storages.binary_search_by_key(&node, |storage| storage.node).ok().map(|index| &storages[index])
+}
+
+fn is_outward(end: u32) -> bool {
+    end & 1 == 1
+}
+
+fn slot(end: u32, letter: usize) -> usize {
+    (end & !1) as usize + letter
+}
+
+fn root(parents: &mut [u32], mut slot: usize) -> usize {
+    while parents[slot] as usize != slot {
+        parents[slot] = parents[parents[slot] as usize];
+        slot = parents[slot] as usize;
+    }
+    slot
+}
+
+fn quantity_at(kind: Kind, end: u32, letter: usize) -> Quantity {
+    match kind {
+        Kind::Transformer(_) | Kind::Gyrator(_) if is_outward(end) => [Quantity::Effort2, Quantity::Flow2][letter],
+        Kind::Transformer(_) | Kind::Gyrator(_) => [Quantity::Effort1, Quantity::Flow1][letter],
+        _ => [Quantity::Effort, Quantity::Flow][letter],
+    }
+}
+
+/// How well a node's quantity serves as the name of a shared unknown.
+fn claim(kind: Kind, quantity: Quantity) -> u8 {
+    match (kind, quantity) {
+        (Kind::Zero, Quantity::Effort) | (Kind::One, Quantity::Flow) => 3,
+        (Kind::Zero | Kind::One, _) => 0,
+        (Kind::Port, _) => 1,
+        _ => 2,
+    }
+}
+
+pub(crate) fn assemble(flat: &Flat) -> Assembly {
+    let mut system = System::default();
+    let wiring = Wiring::new(flat, &mut system);
+    let mut storages = Vec::new();
+    for (index, node) in flat.nodes.iter().enumerate() {
+        let (law, level, supply) = match node.kind {
+            Kind::Capacitor(law) => (law, EFFORT, FLOW),
+            Kind::Inertia(law) => (law, FLOW, EFFORT),
+            _ => continue,
+        };
+        let node = NodeId::new(index);
+        let stored = system.add_unknown(Meaning::Quantity(node, Quantity::Stored));
+        system.make_rate(stored);
+        let bond = wiring.one_port(node);
+        storages.push(Storage { node, stored, level: bond[level], supply: bond[supply], law });
+    }
+
+    let mut translator = Translator::default();
+    for (index, variable) in flat.variables.iter().enumerate() {
+        translator.unknowns.push(match variable.role {
+            Role::Quantity(node, quantity) => wiring.quantity(node, quantity, &storages),
+            Role::Derivative(_) => None,
+            _ => Some(system.add_unknown(Meaning::Signal(VarId::new(index)))),
+        });
+    }
+    for (index, variable) in flat.variables.iter().enumerate() {
+        if let Role::Derivative(of) = variable.role {
+            translator.unknowns[index] = translator.unknown(of).map(|unknown| system.make_rate(unknown));
+        }
+    }
+
+    let mut assembly = Assembly { system, storages, translator, implicit_resistors: Vec::new() };
+    let mut storages_seen = 0;
+    for index in 0..flat.nodes.len() {
+        assembly.write_laws(&wiring, NodeId::new(index), &mut storages_seen);
+    }
+    for (index, equation) in (0..).zip(&flat.equations) {
+        for (sign, side) in [(ExprId::ONE, equation.left), (ExprId::MINUS_ONE, equation.right)] {
+            let side = assembly.translate(flat, side);
+            assembly.system.expand(sign, side);
+        }
+        assembly.system.close(Origin::Equation(index));
+    }
+    assembly
+}
+
+impl Assembly {
+    pub fn translate(&mut self, flat: &Flat, expr: ExprId) -> ExprId {
+        self.translator.translate(flat, &mut self.system.graph, expr)
+    }
+
+    fn write_laws(&mut self, wiring: &Wiring, node: NodeId, storages_seen: &mut usize) {
+        let flat = wiring.flat;
+        let kind = flat.nodes[node.index()].kind;
+        let ends = wiring.ends.of(node.index());
+        match kind {
+            Kind::Port | Kind::Terminal => return,
+            Kind::Zero | Kind::One if ends.is_empty() => return,
+            Kind::Zero | Kind::One => {
+                for &end in ends {
+                    let sign = if is_outward(end) { ExprId::MINUS_ONE } else { ExprId::ONE };
+                    let summed = wiring.on(end)[if kind == Kind::Zero { FLOW } else { EFFORT }];
+                    self.system.push(sign, Atom::unknown(summed));
+                }
+            }
+            Kind::EffortDetector => self.system.plus(wiring.one_port(node)[FLOW]),
+            Kind::FlowDetector => self.system.plus(wiring.one_port(node)[EFFORT]),
+            Kind::EffortSource(value) | Kind::FlowSource(value) => {
+                let value = self.translate(flat, value);
+                self.system.plus(wiring.one_port(node)[usize::from(matches!(kind, Kind::FlowSource(_)))]);
+                self.system.expand(ExprId::MINUS_ONE, value);
+            }
+            Kind::Resistor(Law::Linear(value)) => {
+                let ([effort, flow], value) = (wiring.one_port(node), self.translate(flat, value));
+                self.system.plus(effort);
+                self.system.minus(value, flow);
+            }
+            Kind::Resistor(Law::Implicit(residual)) => {
+                let residual = self.translate(flat, residual);
+                self.system.expand(ExprId::ONE, residual);
+                self.implicit_resistors.push((node, wiring.one_port(node)));
+            }
+            Kind::Transformer(value) | Kind::Gyrator(value) => {
+                let ([[e1, f1], [e2, f2]], value) = (wiring.two_port(node), self.translate(flat, value));
+                let (first, second) = if matches!(kind, Kind::Transformer(_)) { (e2, f2) } else { (f2, e2) };
+                self.system.plus(e1);
+                self.system.minus(value, first);
+                self.system.close(Origin::Law(node));
+                self.system.plus(second);
+                self.system.minus(value, f1);
+            }
+            Kind::Capacitor(_) | Kind::Inertia(_) => {
+                self.write_storage(flat, *storages_seen);
+                *storages_seen += 1;
+            }
+        }
+        self.system.close(Origin::Law(node));
+    }
+
+    /// Writes what a storage integrates, and opens the row of its law.
+    fn write_storage(&mut self, flat: &Flat, index: usize) {
+        let Storage { node, stored, level, supply, law } = self.storages[index];
+        let law = match law {
+            Law::Linear(value) => Law::Linear(self.translate(flat, value)),
+            Law::Implicit(residual) => Law::Implicit(self.translate(flat, residual)),
+        };
+        self.storages[index].law = law;
+        let system = &mut self.system;
+        let rate = system.make_rate(stored);
+        system.plus(rate);
+        system.minus(ExprId::ONE, supply);
+        system.close(Origin::Storing(node));
+        match law {
+            // In this form a value of zero is legal: nothing is stored.
+            Law::Linear(value) if system.graph.constant(value).is_some() => {
+                system.plus(stored);
+                system.minus(value, level);
+            }
+            // In this form the level has the constant coefficient, so what is stored stays the state.
+            Law::Linear(value) => {
+                let stored = system.graph.var(stored);
+                let quotient = system.graph.div(stored, value);
+                system.plus(level);
+                system.expand(ExprId::MINUS_ONE, quotient);
+            }
+            Law::Implicit(residual) => system.expand(ExprId::ONE, residual),
+        }
+    }
+}

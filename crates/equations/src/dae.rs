@@ -1,0 +1,262 @@
+//! The equations of a model, with their index reduced, and everything else that a run must compute.
+
+use std::sync::Arc;
+
+use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, VarId};
+use halfarrow_model::{Flat, NodeId, Quantity, Role, Table};
+use halfarrow_syntax::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::assemble::{Assembly, Storage, assemble, storage_of};
+use crate::dependence::{Agreement, Depth, expose};
+use crate::describe::{Culprits, unknown_path, unknown_span};
+use crate::incidence::Lists;
+use crate::matching::Matching;
+use crate::program::{Program, singular};
+use crate::reduce::{Reduction, reduce};
+use crate::states::{Candidates, Choice};
+use crate::system::{Factor, Meaning, Origin, RowId, System};
+
+/// What a run computes besides the states. [`Program::express`] turns each into a program's terms.
+#[derive(Clone, Default)]
+pub struct Signals {
+    pub columns: Vec<ExprId>,
+    /// For each relation of the flat model, its argument and whether it is active.
+    pub relations: Vec<[ExprId; 2]>,
+    /// For each watch of the flat model, its trigger.
+    pub triggers: Vec<ExprId>,
+    pub delays: Vec<Delay>,
+    pub agreements: Vec<Agreement>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Delay {
+    pub table: TableId,
+    pub source: ExprId,
+    pub lag: ExprId,
+}
+
+/// An equation that the user wrote for the start.
+#[derive(Clone, Copy)]
+pub(crate) struct Written {
+    pub origin: Origin,
+    pub left: ExprId,
+    pub right: ExprId,
+}
+
+pub struct Dae {
+    pub(crate) system: Arc<System>,
+    pub(crate) reduction: Reduction,
+    pub(crate) candidates: Candidates,
+    pub(crate) storages: Vec<Storage>,
+    /// For each storage, how much it stores per unit of its level.
+    capacities: Vec<ExprId>,
+    pub(crate) implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+    pub(crate) written: Vec<Written>,
+    pub(crate) guesses: FxHashMap<VarId, f64>,
+    pub signals: Signals,
+    pub notes: Vec<Diagnostic>,
+}
+
+impl Dae {
+    /// `columns` are the expressions of the flat model that are to be reported.
+    ///
+    /// # Errors
+    /// Contradictions, and equations too many or too few.
+    pub fn derive(flat: &Flat, columns: &[ExprId], depth: Depth) -> Result<Self, Vec<Diagnostic>> {
+        let mut assembly = assemble(flat);
+        let mut signals = signals(flat, &mut assembly, columns);
+        let written = written(flat, &mut assembly);
+        demand_rates(&mut assembly.system, &signals, &written);
+        let Assembly { mut system, storages, translator, implicit_resistors } = assembly;
+        let guesses = flat.guesses.iter();
+        let guesses =
+            guesses.filter_map(|&(var, value)| translator.unknown(var).zip(flat.exprs.constant(value))).collect();
+
+        let findings = expose(flat, &mut system, &storages, depth)?;
+        signals.agreements = findings.agreements;
+        let mut notes = Vec::new();
+        let reduction = reduce(flat, &mut system, findings.redundant, &mut notes)?;
+        let candidates = Candidates::new(flat, &mut system, &reduction, &storages);
+        let mut scratch = Memo::default();
+        let capacities = storages.iter().map(|storage| storage.capacity(&mut system.graph, &mut scratch)).collect();
+        let system = Arc::new(system);
+        Ok(Self {
+            system,
+            reduction,
+            candidates,
+            storages,
+            capacities,
+            implicit_resistors,
+            written,
+            guesses,
+            signals,
+            notes,
+        })
+    }
+
+    /// The number of unknowns. A *point* has a value for each.
+    pub fn unknowns(&self) -> usize {
+        self.system.unknowns.len()
+    }
+
+    /// A point with the user's guesses, and otherwise zeros.
+    pub fn first_guess(&self) -> Vec<f64> {
+        let mut point = vec![0.0; self.unknowns()];
+        self.guesses.iter().for_each(|(var, &value)| point[var.index()] = value);
+        point
+    }
+
+    pub fn path(&self, flat: &Flat, var: VarId) -> String {
+        unknown_path(flat, &self.system, var)
+    }
+
+    pub fn span(&self, flat: &Flat, var: VarId) -> Span {
+        unknown_span(flat, &self.system, var)
+    }
+
+    /// Whether the user counts this state as one. An `energy` only keeps accounts.
+    pub fn is_counted(&self, flat: &Flat, state: VarId) -> bool {
+        !matches!(self.system.meaning(state), Meaning::Signal(var) if flat.variables[var.index()].role == Role::Energy)
+    }
+
+    /// The amount of a state that goes with one unit of the effort or flow in which tolerances are given.
+    pub fn capacity(&self, state: VarId) -> ExprId {
+        let Meaning::Quantity(node, Quantity::Stored) = self.system.meaning(state) else { return ExprId::ONE };
+        self.storages.binary_search_by_key(&node, |storage| storage.node).map_or(ExprId::ONE, |k| self.capacities[k])
+    }
+
+    pub fn rate(&self, state: VarId) -> VarId {
+        self.system.raised(state, 1)
+    }
+
+    /// Whether an event can break a constraint, so that states must jump.
+    pub fn can_jump(&self) -> bool {
+        self.reduction.constraints.iter().flat_map(|&(row, _)| self.system.terms(row)).any(|term| {
+            matches!(term.atom.factor(), Factor::Opaque(expr) if self.system.graph.depends(expr).any(Depends::HELD | Depends::TABLE))
+        })
+    }
+
+    /// The expressions on whose values a movable choice of states rests.
+    pub fn slopes(&self) -> &[ExprId] {
+        &self.candidates.slopes
+    }
+
+    /// States that are regular at almost every point.
+    ///
+    /// # Errors
+    /// If the constraints are singular everywhere.
+    pub fn choose_states(&self, flat: &Flat) -> Result<Choice, Diagnostic> {
+        self.candidates.choose(&self.system, &self.reduction, None, None).ok_or_else(|| {
+            let origins = self.reduction.constraints.iter().map(|&(row, _)| self.system.origin(row));
+            singular(flat, &Culprits::new(flat, origins))
+        })
+    }
+
+    /// Better states than `current` where the [`slopes`](Self::slopes) have these values, if there are any.
+    pub fn improve_states(&self, slopes: &[f64], current: &Choice) -> Option<Choice> {
+        let choice = self.candidates.choose(&self.system, &self.reduction, Some(slopes), Some(current));
+        choice.filter(|choice| choice.states != current.states)
+    }
+
+    /// Solves for everything in terms of the states.
+    ///
+    /// # Errors
+    /// If some equations are singular.
+    pub fn program(&self, flat: &Flat, choice: &Choice) -> Result<Program, Diagnostic> {
+        let (incidence, mut matching) = self.natural_matching(&self.system, &choice.states, []);
+        matching.maximise(&incidence);
+        if let Some(&row) = matching.free_rows().first() {
+            return Err(singular(flat, &Culprits::new(flat, [self.system.origin(RowId(row))])));
+        }
+        let program = Program::solve(self.system.clone(), &choice.states, &incidence, matching, &self.guesses);
+        match program.leftovers.first() {
+            None => Ok(program),
+            Some(leftover) => Err(singular(flat, &program.culprits(flat, leftover.block))),
+        }
+    }
+
+    /// The incidence of a system that extends this one's, and as many of the natural pairs as still hold in it.
+    pub(crate) fn natural_matching(
+        &self,
+        system: &System,
+        known: &[VarId],
+        more_pairs: impl IntoIterator<Item = (RowId, VarId)>,
+    ) -> (Lists, Matching) {
+        let mut is_known = vec![false; system.unknowns.len()];
+        known.iter().for_each(|var| is_known[var.index()] = true);
+        let incidence = Lists::of_rows(system, |_, var| (!is_known[var.index()]).then_some(var.0));
+        let mut matching = Matching::empty(system.row_count(), system.unknowns.len());
+        for (row, var) in self.reduction.pairs(&self.system).chain(more_pairs) {
+            if incidence.of(row.index()).contains(&var.0) {
+                matching.pair(row.0, var.0);
+            }
+        }
+        (incidence, matching)
+    }
+}
+
+fn signals(flat: &Flat, assembly: &mut Assembly, columns: &[ExprId]) -> Signals {
+    let mut delays = Vec::new();
+    for (index, table) in flat.tables.iter().enumerate() {
+        if let Table::History { source, lag, .. } = *table {
+            let source = assembly.translator.unknown(source).map_or(ExprId::ZERO, |var| assembly.system.graph.var(var));
+            delays.push(Delay { table: TableId::new(index), source, lag: assembly.translate(flat, lag) });
+        }
+    }
+    let mut translate = |expr| assembly.translate(flat, expr);
+    Signals {
+        columns: columns.iter().map(|&column| translate(column)).collect(),
+        relations: flat
+            .relations
+            .iter()
+            .map(|relation| [relation.argument, relation.active].map(&mut translate))
+            .collect(),
+        triggers: flat.watches.iter().map(|watch| translate(watch.trigger)).collect(),
+        delays,
+        agreements: Vec::new(),
+    }
+}
+
+fn written(flat: &Flat, assembly: &mut Assembly) -> Vec<Written> {
+    let mut written = Vec::new();
+    for (index, start) in (0..).zip(&flat.starts) {
+        if let Some(storage) = storage_of(&assembly.storages, start.node) {
+            let var = if start.quantity == Quantity::Stored { storage.stored } else { storage.level };
+            let (left, right) = (assembly.system.graph.var(var), assembly.translate(flat, start.value));
+            written.push(Written { origin: Origin::Start(index), left, right });
+        }
+    }
+    for (index, equation) in (0..).zip(&flat.initial) {
+        let [left, right] = [equation.left, equation.right].map(|side| assembly.translate(flat, side));
+        written.push(Written { origin: Origin::Initial(index), left, right });
+    }
+    written
+}
+
+/// Gives an equation of its own to each derivative that only a signal or a start value uses, so that index reduction
+/// provides for it.
+fn demand_rates(system: &mut System, signals: &Signals, written: &[Written]) {
+    let roots = (signals.columns.iter().chain(signals.relations.iter().flatten()).chain(&signals.triggers).copied())
+        .chain(signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]))
+        .chain(written.iter().flat_map(|written| [written.left, written.right]));
+    let mut demanded = Vec::new();
+    let mut seen = Memo::default();
+    for root in roots {
+        system.graph.visit(root, &mut seen, |_, node| match node {
+            Node::Leaf(Leaf::Var(var)) if system.base(var).1 > 0 => demanded.push(var),
+            _ => {}
+        });
+    }
+    if demanded.is_empty() {
+        return;
+    }
+    let used: FxHashSet<u32> =
+        Lists::of_rows(system, |_, var| (system.base(var).1 > 0).then_some(var.0)).iter().flatten().copied().collect();
+    for rate in demanded.into_iter().filter(|rate| !used.contains(&rate.0)) {
+        let copy = system.add_unknown(Meaning::Copy(rate));
+        system.plus(copy);
+        system.minus(ExprId::ONE, rate);
+        system.close(Origin::Default);
+    }
+}

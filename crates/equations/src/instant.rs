@@ -1,0 +1,252 @@
+//! Sets up the equations for consistent values at the start, and after an event that breaks a constraint.
+//!
+//! Rows are admitted in order of rank while they still determine something: the model's equations, the start values
+//! that the user wrote, and last that each state keeps its old value, or zero, but for its share of a jump. A written
+//! value that determines nothing new must agree with the rest.
+
+use std::sync::Arc;
+
+use halfarrow_expr::{Depends, ExprId, Memo, Node, VarId};
+use halfarrow_model::{Flat, Kind, Law};
+use halfarrow_syntax::Diagnostic;
+
+use crate::assemble::storage_of;
+use crate::dae::Dae;
+use crate::describe::Culprits;
+use crate::impulse::Impulses;
+use crate::incidence::Lists;
+use crate::matching::Search;
+use crate::program::Program;
+use crate::system::{Factor, Meaning, Origin, RowId, System};
+
+pub enum Start {
+    /// A point with the start of every state, and guesses for the rest.
+    Direct(Vec<f64>),
+    Solved(Box<Instant>),
+}
+
+pub struct Instant {
+    /// Its known values are those of [`before`](Self::before).
+    pub program: Program,
+    /// The unknowns whose values before the instant are needed.
+    pub before: Vec<VarId>,
+    pub checks: Vec<Check>,
+    incidence: Lists,
+}
+
+/// An equation that was not needed, and must hold all the same.
+#[derive(Clone, Copy)]
+pub struct Check {
+    pub residual: ExprId,
+    /// The scale against which the residual counts as rounding.
+    pub magnitude: ExprId,
+    row: RowId,
+}
+
+impl Dae {
+    pub fn start(&self, flat: &Flat) -> Start {
+        if let Some(point) = self.direct_start(flat) {
+            return Start::Direct(point);
+        }
+        let mut system = System::clone(&self.system);
+        let impulses = Impulses::write(self, &mut system);
+        let first_written = system.row_count();
+        for written in &self.written {
+            system.expand(ExprId::ONE, written.left);
+            system.expand(ExprId::MINUS_ONE, written.right);
+            system.close(written.origin);
+        }
+        self.skip_delays(&mut system);
+        for var in self.farthest_first(&system, first_written) {
+            system.plus(var);
+            if let Some(jump) = impulses.jump(self, var).filter(|_| self.candidates.ties(var)) {
+                system.minus(ExprId::ONE, jump);
+            }
+            system.close(Origin::Default);
+        }
+        Start::Solved(Box::new(self.instant(system, &[], impulses)))
+    }
+
+    pub fn jump(&self) -> Instant {
+        let mut system = System::clone(&self.system);
+        let impulses = Impulses::write(self, &mut system);
+        let mut known = Vec::new();
+        for &var in &self.reduction.differential {
+            let before = system.add_unknown(Meaning::Copy(var));
+            known.push(before);
+            system.plus(var);
+            [Some(before), impulses.jump(self, var)]
+                .into_iter()
+                .flatten()
+                .for_each(|part| system.minus(ExprId::ONE, part));
+            system.close(Origin::Default);
+        }
+        Instant { before: self.reduction.differential.clone(), ..self.instant(system, &known, impulses) }
+    }
+
+    /// The usual case, which needs no solving: free states, each with a number or nothing.
+    fn direct_start(&self, flat: &Flat) -> Option<Vec<f64>> {
+        if !self.reduction.constraints.is_empty() || !self.signals.delays.is_empty() {
+            return None;
+        }
+        let graph = &self.system.graph;
+        let mut point = self.first_guess();
+        self.reduction.differential.iter().for_each(|var| point[var.index()] = 0.0);
+        let mut given = vec![false; point.len()];
+        for written in &self.written {
+            let (mut var, mut value) = (graph.as_var(written.left)?, graph.constant(written.right)?);
+            if let Origin::Start(k) = written.origin {
+                let storage = storage_of(&self.storages, flat.starts[k as usize].node)?;
+                if var == storage.level {
+                    let Law::Linear(capacity) = storage.law else { return None };
+                    (var, value) = (storage.stored, value * graph.constant(capacity)?);
+                }
+            }
+            if self.reduction.orders[var.index()] == 0 || std::mem::replace(&mut given[var.index()], true) {
+                return None;
+            }
+            point[var.index()] = value;
+        }
+        Some(point)
+    }
+
+    /// At the start, a delayed signal is the signal itself, and at rest.
+    fn skip_delays(&self, system: &mut System) {
+        let delays = &self.signals.delays;
+        let mut done = Memo::default();
+        for row in system.row_ids().filter(|_| !delays.is_empty()) {
+            let looks_up =
+                |factor| matches!(factor, Factor::Opaque(expr) if system.graph.depends(expr).any(Depends::TABLE));
+            if !system.terms(row).iter().any(|term| looks_up(term.atom.factor())) {
+                continue;
+            }
+            for term in system.terms(row).to_vec() {
+                let Factor::Opaque(expr) = term.atom.factor() else {
+                    system.push(term.coefficient, term.atom);
+                    continue;
+                };
+                let undelayed = system.graph.substitute(expr, &mut done, |graph, id| {
+                    let Node::Lookup(table, order, _) = graph.node(id) else { return None };
+                    let delay = delays[delays.binary_search_by_key(&table, |delay| delay.table).ok()?];
+                    Some(if order == 0 { delay.source } else { ExprId::ZERO })
+                });
+                system.expand(term.coefficient, undelayed);
+            }
+            system.close_as(row);
+        }
+    }
+
+    /// The variables with derivatives, ordered so that those nearest to a written value are the last to default to
+    /// zero: `initial der(x) = 0` is meant for `x`, not for what drives it.
+    fn farthest_first(&self, system: &System, first_written: usize) -> Vec<VarId> {
+        let bases = Lists::of_rows(system, |_, var| Some(system.base(var).0.0));
+        let rows_of = bases.transposed(system.unknowns.len());
+        let mut distance = vec![u32::MAX; system.unknowns.len()];
+        let mut reached = vec![false; system.row_count()];
+        let mut queue: std::collections::VecDeque<_> =
+            (first_written..system.row_count()).map(|row| (row, 0)).collect();
+        while let Some((row, steps)) = queue.pop_front() {
+            for &var in bases.of(row) {
+                if distance[var as usize] == u32::MAX {
+                    distance[var as usize] = 2 * steps + 1;
+                    let rows = rows_of.of(var as usize).iter().map(|&row| row as usize);
+                    queue.extend(
+                        rows.filter(|&row| !std::mem::replace(&mut reached[row], true)).map(|row| (row, steps + 1)),
+                    );
+                }
+            }
+        }
+        // What is written about a storage's effort or flow is about the storage.
+        for storage in &self.storages {
+            let nearest = distance[storage.level.index()].min(distance[storage.supply.index()].saturating_add(1));
+            distance[storage.stored.index()] = distance[storage.stored.index()].min(nearest);
+        }
+        let mut vars = self.reduction.differential.clone();
+        vars.sort_by_key(|var| std::cmp::Reverse(distance[var.index()]));
+        vars
+    }
+
+    fn instant(&self, system: System, known: &[VarId], impulses: Impulses) -> Instant {
+        let (incidence, mut matching) = self.natural_matching(&system, known, impulses.pairs);
+        let mut search = Search::new(system.unknowns.len());
+        // An unknown from which one search found nothing free will never lead to anything free.
+        let mut spent = vec![false; system.unknowns.len()];
+        let mut unneeded = Vec::new();
+        for row in matching.free_rows() {
+            let open = |row: u32| incidence.of(row as usize).iter().copied().filter(|&var| !spent[var as usize]);
+            if !search.augment(&mut matching, row, open) {
+                search.columns.iter().for_each(|&var| spent[var as usize] = true);
+                unneeded.push(RowId(row));
+            }
+        }
+
+        let system = Arc::new(system);
+        let mut program = Program::solve(system.clone(), known, &incidence, matching, &self.guesses);
+        let binding = |row: &RowId| !matches!(system.origin(*row), Origin::Default | Origin::Impulse);
+        let mut residuals: Vec<_> =
+            program.leftovers.iter().map(|leftover| (leftover.row, leftover.residual)).collect();
+        residuals.retain(|(row, _)| binding(row));
+        for row in unneeded.into_iter().filter(binding) {
+            residuals.push((row, program.combine(system.terms(row).iter(), false)));
+        }
+        let mut done = Memo::default();
+        let checks = residuals.into_iter().map(|(row, residual)| {
+            let mut magnitude = program.graph.magnitude(residual, ExprId::ZERO, &mut done);
+            // Terms that were plain numbers have been folded away, and a value of zero has only its floor.
+            for term in system.terms(row) {
+                let size = match term.atom.factor() {
+                    Factor::Unknown(var) => {
+                        let (capacity, floor) = (program.express(self.capacity(var)), program.graph.number(1e-3));
+                        let coefficient = program.express(term.coefficient);
+                        let scale = program.graph.constant(capacity).map_or(ExprId::ZERO, |_| capacity);
+                        let floor = program.graph.mul(floor, scale);
+                        program.graph.mul(coefficient, floor)
+                    }
+                    Factor::Opaque(_) => program.combine(std::iter::once(term), false),
+                };
+                let size = program.graph.unary(halfarrow_expr::Unary::Abs, size);
+                magnitude = program.graph.add(magnitude, size);
+            }
+            Check { residual, magnitude, row }
+        });
+        Instant { checks: checks.collect(), program, before: Vec::new(), incidence }
+    }
+}
+
+impl Check {
+    /// Whether the residual is no more than rounding.
+    pub fn holds(residual: f64, magnitude: f64) -> bool {
+        residual.abs() <= 1e-9 * magnitude
+    }
+}
+
+impl Instant {
+    /// Says which written values and sources a failed check sets against each other.
+    pub fn conflict(&self, flat: &Flat, check: &Check, residual: f64) -> Diagnostic {
+        let Program { system, matching, .. } = &self.program;
+        let mut reached = vec![false; system.row_count()];
+        let mut rows = vec![check.row.0];
+        let mut next = 0;
+        while let Some(&row) = rows.get(next) {
+            next += 1;
+            let upstream = self.incidence.of(row as usize).iter().filter_map(|&var| matching.row(var));
+            rows.extend(upstream.filter(|&row| !std::mem::replace(&mut reached[row as usize], true)));
+        }
+        let decides = |origin: &Origin| match origin {
+            Origin::Law(_) => matches!(origin.kind(flat), Some(Kind::EffortSource(_) | Kind::FlowSource(_))),
+            _ => !matches!(origin, Origin::Storing(_)),
+        };
+        let own = system.origin(check.row);
+        let origins = rows.iter().map(|&row| system.origin(RowId(row))).filter(decides);
+        let culprits = Culprits::new(flat, origins.chain([own]));
+        let names = culprits.listed(flat);
+        let message = if culprits.count() == 1 {
+            format!("the start value of {names} cannot hold: it is off by {:.3e}", residual.abs())
+        } else {
+            format!("{names} contradict each other at the start, by {:.3e}", residual.abs())
+        };
+        culprits
+            .mark(Diagnostic::error(message), "part of the conflict")
+            .help("these values depend on each other: write one of them, and the others follow")
+    }
+}
