@@ -136,12 +136,12 @@ impl<'a> Forest<'a> {
 
     /// Calls `leaf` for each leaf of the tree below `index`, from left to right.
     pub(super) fn leaves(&self, index: u32, leaf: &mut impl FnMut(Slot)) {
-        let parts = self.shape(self.shape_of(index)).operands;
-        for (&slot, part) in self.instruction(index).operands().iter().zip(parts) {
-            match part {
-                VALUE | CONSTANT | RECIPROCAL => leaf(slot),
-                SAME => {}
-                _ => self.leaves(slot - self.first_slot, leaf),
+        let instruction = self.instruction(index);
+        for (k, &slot) in instruction.operands().iter().enumerate() {
+            match self.with_role(slot, Role::Inner) {
+                _ if k > 0 && slot == instruction.arguments[0] => {}
+                Some(inner) => self.leaves(inner, leaf),
+                None => leaf(slot),
             }
         }
     }
@@ -226,25 +226,24 @@ impl<'a> Forest<'a> {
         counts
     }
 
-    #[inline]
-    fn describe(&self, instruction: Instruction) -> Shape {
-        let mut shape = Shape { op: instruction.op, operands: [VALUE; 3], size: 1 };
-        for (k, &slot) in instruction.operands().iter().enumerate() {
-            shape.operands[k] = if k > 0 && slot == instruction.arguments[0] {
-                SAME
-            } else if let Some(inner) = self.with_role(slot, Role::Inner) {
-                shape.size += self.shape(self.shape_of(inner)).size;
-                self.shape_of(inner)
-            } else if !self.tape.is_constant(slot) {
-                VALUE
-            } else if k == 1 && matches!(instruction.op, Op::Div) && has_reciprocal(self.slots[slot as usize]) {
-                shape.op = Op::Mul;
-                RECIPROCAL
-            } else {
-                CONSTANT
-            };
+    #[inline(always)]
+    fn describe(&self, Instruction { op, arguments: [a, b, c] }: Instruction) -> Shape {
+        let part = |slot: Slot| match self.with_role(slot, Role::Inner) {
+            Some(inner) => self.shape_of(inner),
+            None if self.tape.is_constant(slot) => CONSTANT,
+            None => VALUE,
+        };
+        let later_part = |k: usize, slot: Slot| match k < op.arity() {
+            true if slot == a => SAME,
+            true => part(slot),
+            false => VALUE,
+        };
+        let (first, mut second, third, mut op) = (part(a), later_part(1, b), later_part(2, c), op);
+        if matches!(op, Op::Div) && second == CONSTANT && has_reciprocal(self.slots[b as usize]) {
+            (op, second) = (Op::Mul, RECIPROCAL);
         }
-        shape
+        let size = 1 + self.shape(first).size + self.shape(second).size + self.shape(third).size;
+        Shape { op, operands: [first, second, third], size }
     }
 
     fn intern(&mut self, shape: Shape) -> ShapeId {
