@@ -10,19 +10,27 @@ static REQUESTED: AtomicBool = AtomicBool::new(false);
 /// If the system refuses, signals keep their usual effect.
 #[cfg(unix)]
 pub fn install() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-    let _ = std::thread::Builder::new().spawn(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    // The thread comes first, since without it the signals would be caught and never heard.
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let listener = std::thread::Builder::new().spawn(move || {
+        let Ok(mut signals): Result<signal_hook::iterator::Signals, _> = receiver.recv() else { return };
         for signal in &mut signals {
-            if signal == SIGINT {
-                on_interrupt();
-            } else {
-                clean_up();
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            match signal {
+                SIGINT => on_interrupt(),
+                // Once it is caught, a file that passes `ulimit -f` is an ordinary error in writing.
+                SIGXFSZ => {}
+                _ => {
+                    clean_up();
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                }
             }
         }
     });
+    if let Ok(signals) = listener.and_then(|_| signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])) {
+        let _ = sender.send(signals);
+    }
 }
 
 #[cfg(not(unix))]

@@ -20,13 +20,17 @@ pub struct Layout {
 
 pub fn interpret(above: &[Row], first: &Row, column: Option<&str>, units: Units) -> Result<Layout, TableError> {
     let written: Vec<&Row> = above.iter().filter(|row| !row.is_comment).collect();
-    let header_end = written.iter().rposition(|row| row.cells.len() > 1 && !is_damaged_data(row)).map_or(0, |k| k + 1);
-    if let Some(row) = written[header_end..].iter().find(|row| is_damaged_data(row)) {
+    let is_header = |row: &&Row| row.cells.len() > 1 && !is_damaged_data(row);
+    let has_numbers = |row: &Row| row.cells.iter().any(|cell| is_number(cell));
+    // A header may number its channels, but not below a header of words.
+    let in_words = written.iter().rposition(|row| is_header(row) && !has_numbers(row));
+    let in_words = in_words.filter(|&k| written[k].cells.len() >= first.cells.len());
+    let header_end = in_words.or_else(|| written.iter().rposition(is_header)).map_or(0, |k| k + 1);
+    if let Some(row) = written[header_end..].iter().find(|row| is_damaged_data(row) || has_numbers(row)) {
         return Err(damaged(row));
     }
-    let commented = above.last().filter(|row| {
-        row.is_comment && row.cells.len() == first.cells.len() && !row.cells.iter().any(|cell| is_number(cell))
-    });
+    let commented =
+        above.last().filter(|row| row.is_comment && row.cells.len() == first.cells.len() && !has_numbers(row));
     let is_unit = |cell: &str| matches!(cell, "" | "-") || cell.starts_with(['[', '(']) || units(cell).is_some();
     let (names, unit_row) = match written[..header_end] {
         [.., names, last] if names.cells.len() >= last.cells.len() && last.cells.iter().all(|cell| is_unit(cell)) => {

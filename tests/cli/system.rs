@@ -1,0 +1,134 @@
+//! Signals, pipes and full disks. The tests wait for what the process does, never for a length of time.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command};
+
+use crate::{Answer, Folder, RC, assert_follows, charging};
+
+/// Far more rows than a test waits for.
+const ENDLESS: &str = "run m.bond --stop 1e5 --interval 1e-3 --vars cap.e";
+
+fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -s {name} {}", child.id())).status().unwrap().success());
+}
+
+/// Returns once rows are being written. The run then stalls until its pipe is read.
+fn start_endless(folder: &Folder, outputs: &str) -> Child {
+    let mut child = folder.command(&format!("{ENDLESS} -o - {outputs}")).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 4]).unwrap();
+    child
+}
+
+#[test]
+fn ctrl_c_keeps_the_rows_so_far_in_every_output() {
+    let folder = Folder::with_model(RC);
+    folder.write("a.csv", "old");
+    let child = start_endless(&folder, "-o a.csv -o a.svg -o a.parquet --stats s.json");
+    assert_eq!(folder.read("a.csv"), "old");
+    signal(&child, "INT");
+    let piped = Answer::from(child.wait_with_output().unwrap()).ends(130, "interrupted at time");
+    let csv = folder.read("a.csv");
+    assert_eq!(csv, format!("time{piped}"));
+    assert_follows(&csv, 1e-3, charging);
+    assert_eq!(folder.json("s.json")["rows"], csv.lines().count() - 1);
+    assert!(
+        folder.read("a.svg").ends_with("</svg>\n") && fs::read(folder.path("a.parquet")).unwrap().ends_with(b"PAR1")
+    );
+    assert_eq!(folder.names(), ["a.csv", "a.parquet", "a.svg", "m.bond", "s.json"]);
+}
+
+#[test]
+fn a_second_ctrl_c_ends_a_stalled_run_and_leaves_no_temporary_file() {
+    // The first row is larger than a pipe, so the run cannot end by itself.
+    let folder = Folder::with_model("var x[1..30000]\nfor k in 1..30000 { x[k] = time + k }");
+    let mut child = folder.command("run m.bond --vars x[*] -o - -o a.csv").spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 4]).unwrap();
+    // Signals that come close together may merge into one.
+    while child.try_wait().unwrap().is_none() {
+        signal(&child, "INT");
+    }
+    assert_eq!((child.wait().unwrap().code(), folder.names()), (Some(130), vec!["m.bond".to_owned()]));
+}
+
+#[test]
+fn ctrl_c_before_the_first_row_leaves_everything_as_it_was() {
+    let folder = Folder::with_model("import \"slow.bond\"");
+    folder.write("a.csv", "old");
+    assert!(Command::new("mkfifo").arg(folder.path("slow.bond")).status().unwrap().success());
+    let mut child = folder.command("run m.bond -o a.csv").spawn().unwrap();
+    // This opens once the compiler does, which then waits for the text.
+    let _import = File::create(folder.path("slow.bond")).unwrap();
+    signal(&child, "INT");
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(folder.read("a.csv"), "old");
+    assert_eq!(folder.names(), ["a.csv", "m.bond", "slow.bond"]);
+}
+
+#[test]
+fn termination_leaves_no_temporary_file() {
+    let folder = Folder::with_model(RC);
+    let mut child = start_endless(&folder, "-o a.csv");
+    signal(&child, "TERM");
+    assert_eq!((child.wait().unwrap().signal(), folder.names()), (Some(15), vec!["m.bond".to_owned()]));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let folder = Folder::with_model(RC);
+    let mut child = start_endless(&folder, "--stats s.json");
+    drop(child.stdout.take());
+    let answer = Answer::from(child.wait_with_output().unwrap());
+    assert_eq!((answer.status, answer.stderr.as_str()), (Some(0), ""));
+    assert_eq!(folder.json("s.json")["ending"], "interrupted");
+}
+
+#[test]
+fn a_closed_pipe_does_not_cut_a_file_short() {
+    let folder = Folder::with_model(RC);
+    let mut child = folder.command("run m.bond --interval 1e-4 --vars cap.e -o - -o a.csv").spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "time,cap.e");
+    Answer::from(child.wait_with_output().unwrap()).succeeds();
+    assert_eq!(folder.read("a.csv").lines().count(), 100_002);
+}
+
+#[test]
+fn a_full_device_is_an_error_in_every_format() {
+    let folder = Folder::with_model(RC);
+    for name in ["a.csv", "a.parquet", "a.mat", "a.svg", "a.png"] {
+        std::os::unix::fs::symlink("/dev/full", folder.path(name)).unwrap();
+        folder.call(&format!("run m.bond -o {name}")).ends(1, &format!("`{name}`: No space left"));
+    }
+    for args in ["run m.bond", "check m.bond", "examples"] {
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        Answer::from(folder.command(args).stdout(full).output().unwrap()).ends(1, "standard output: No space left");
+    }
+}
+
+#[test]
+fn running_out_of_room_leaves_the_old_file_whole() {
+    let folder = Folder::with_model(RC);
+    for name in ["a.csv", "a.parquet", "a.mat"] {
+        folder.write(name, "old");
+        let mut shell = Command::new("sh");
+        shell.args([
+            "-c",
+            "ulimit -f 8; exec \"$0\" run m.bond --interval 1e-3 -o $1",
+            env!("CARGO_BIN_EXE_halfarrow"),
+            name,
+        ]);
+        Answer::from(shell.current_dir(folder.path("")).output().unwrap()).ends(1, "make room");
+        assert_eq!(folder.read(name), "old");
+    }
+    assert_eq!(folder.names().len(), 4);
+}
+
+#[test]
+fn dev_stdout_is_written_through_and_not_replaced() {
+    let folder = Folder::with_model("output y = 1");
+    folder.write("log", "before\n");
+    let log = File::options().append(true).open(folder.path("log")).unwrap();
+    assert!(folder.command("run m.bond --stop 0 --vars y -o /dev/stdout").stdout(log).status().unwrap().success());
+    assert_eq!(folder.read("log"), "before\ntime,y\n0,1\n");
+}
