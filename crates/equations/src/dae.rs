@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, VarId};
+use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, Tables, VarId};
 use halfarrow_model::{Flat, NodeId, Quantity, Role, Table};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +34,12 @@ pub struct Delay {
     pub table: TableId,
     pub source: ExprId,
     pub lag: ExprId,
+}
+
+#[derive(Clone, Copy)]
+pub enum Capacity {
+    Constant(f64),
+    Varying(ExprId),
 }
 
 /// An equation that the user wrote for the start.
@@ -121,9 +127,15 @@ impl Dae {
     }
 
     /// The amount of a state that goes with one unit of the effort or flow in which tolerances are given.
-    pub fn capacity(&self, state: VarId) -> ExprId {
-        let Meaning::Quantity(node, Quantity::Stored) = self.system.meaning(state) else { return ExprId::ONE };
-        self.storages.binary_search_by_key(&node, |storage| storage.node).map_or(ExprId::ONE, |k| self.capacities[k])
+    pub fn capacity(&self, state: VarId) -> Capacity {
+        let Meaning::Quantity(node, Quantity::Stored) = self.system.meaning(state) else {
+            return Capacity::Constant(1.0);
+        };
+        // Stored quantities are numbered together, each followed by its rate.
+        let index = (state.index() - self.storages[0].stored.index()) / 2;
+        debug_assert_eq!(self.storages[index].node, node);
+        let capacity = self.capacities[index];
+        self.system.graph.constant(capacity).map_or(Capacity::Varying(capacity), Capacity::Constant)
     }
 
     pub fn rate(&self, state: VarId) -> VarId {
@@ -140,6 +152,17 @@ impl Dae {
     /// The expressions on whose values a movable choice of states rests.
     pub fn slopes(&self) -> &[ExprId] {
         &self.candidates.slopes
+    }
+
+    /// The values of the [`slopes`](Self::slopes) at a point.
+    pub fn slopes_at(&self, point: &[f64], held: &[f64], time: f64, tables: &dyn Tables) -> Vec<f64> {
+        let mut known = Memo::default();
+        let leaf = |leaf| match leaf {
+            Leaf::Var(var) => point[var.index()],
+            Leaf::Held(index) => held[index.index()],
+            _ => time,
+        };
+        self.slopes().iter().map(|&slope| self.system.graph.evaluate(slope, &mut known, tables, leaf)).collect()
     }
 
     /// States that are regular at almost every point.

@@ -6,18 +6,21 @@
 
 use std::sync::Arc;
 
-use halfarrow_expr::{Depends, ExprId, Memo, Node, VarId};
+use halfarrow_expr::{Depends, ExprId, Memo, Node, Unary, VarId};
 use halfarrow_model::{Flat, Kind, Law};
 use halfarrow_syntax::Diagnostic;
 
 use crate::assemble::storage_of;
-use crate::dae::Dae;
+use crate::dae::{Capacity, Dae};
 use crate::describe::Culprits;
 use crate::impulse::Impulses;
 use crate::incidence::Lists;
 use crate::matching::Search;
 use crate::program::Program;
 use crate::system::{Factor, Meaning, Origin, RowId, System};
+
+/// An effort or a flow counts as at least this large, where two values are compared.
+const FLOOR: f64 = 1e-3;
 
 pub enum Start {
     /// A point with the start of every state, and guesses for the rest.
@@ -196,15 +199,12 @@ impl Dae {
             for term in system.terms(row) {
                 let size = match term.atom.factor() {
                     Factor::Unknown(var) => {
-                        let (capacity, floor) = (program.express(self.capacity(var)), program.graph.number(1e-3));
-                        let coefficient = program.express(term.coefficient);
-                        let scale = program.graph.constant(capacity).map_or(ExprId::ZERO, |_| capacity);
-                        let floor = program.graph.mul(floor, scale);
-                        program.graph.mul(coefficient, floor)
+                        let scale = if let Capacity::Constant(scale) = self.capacity(var) { scale } else { 0.0 };
+                        program.graph.number(FLOOR * scale * system.graph.constant(term.coefficient).unwrap_or(0.0))
                     }
                     Factor::Opaque(_) => program.combine(std::iter::once(term), false),
                 };
-                let size = program.graph.unary(halfarrow_expr::Unary::Abs, size);
+                let size = program.graph.unary(Unary::Abs, size);
                 magnitude = program.graph.add(magnitude, size);
             }
             Check { residual, magnitude, row }

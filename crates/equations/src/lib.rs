@@ -24,7 +24,7 @@ mod states;
 mod system;
 
 pub use block::Loop;
-pub use dae::{Dae, Delay, Signals};
+pub use dae::{Capacity, Dae, Delay, Signals};
 pub use dependence::{Agreement, Depth};
 pub use describe::quoted_list;
 pub use instant::{Check, Instant, Start};

@@ -2,21 +2,40 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+mod analysis;
+mod delays;
+mod driver;
+mod fault;
+mod forcing;
+mod guards;
+mod history;
+mod instant;
 mod interface;
+mod jacobian;
+mod kernel;
+mod mode;
+mod pace;
+mod plant;
+mod rows;
+mod stall;
+mod tables;
 
+pub use analysis::analyse;
+pub use driver::run;
 pub use interface::*;
 
-/// Simulates the model, and hands each row to the observer as soon as it is known.
-pub fn run(
-    _flat: &halfarrow_model::Flat,
-    _columns: &[halfarrow_model::Column],
-    _settings: &Settings,
-    _observer: &mut dyn Observer,
-) -> Outcome {
-    todo!()
+/// Times that differ by less than this, relative to their size, are one instant.
+const ROUNDING: f64 = 64.0 * f64::EPSILON;
+
+/// Without an absolute tolerance, it is this share of the relative one.
+const DEFAULT_ATOL_SHARE: f64 = 1e-3;
+
+/// The last time that is the same instant as `time`.
+fn just_after(time: f64) -> f64 {
+    time * (1.0 + ROUNDING)
 }
 
-/// Finds the model's structure and its start values, without simulating.
-pub fn analyse(_flat: &halfarrow_model::Flat) -> Analysis {
-    todo!()
+fn all_finite(values: &[f64]) -> bool {
+    // Without an early exit this loop vectorises.
+    values.iter().fold(true, |finite, value| finite & value.is_finite())
 }

@@ -2,6 +2,7 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+pub mod crossing;
 pub mod linear;
 pub mod nonlinear;
 pub mod ode;

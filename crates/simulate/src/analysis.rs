@@ -1,0 +1,36 @@
+//! Reports a model's structure, and whether it can start.
+
+use halfarrow_equations::{Choice, Dae, Depth, Program};
+use halfarrow_expr::Evaluator;
+use halfarrow_model::Flat;
+
+use crate::plant::Plant;
+use crate::{Analysis, DependentStorage};
+
+/// Finds the model's structure and its start values, without simulating.
+pub fn analyse(flat: &Flat) -> Analysis {
+    match Plant::new(flat, &[], crate::DEFAULT_ATOL_SHARE * 1e-6, Evaluator::Interpreter) {
+        Ok(plant) => describe(flat, &plant.dae, &plant.mode.choice, &plant.mode.program),
+        Err(failure) => {
+            // A model with a bad start still has a structure.
+            let structure = Dae::derive(flat, &[], Depth::Junctions).ok().and_then(|dae| {
+                let choice = dae.choose_states(flat).ok()?;
+                Some(describe(flat, &dae, &choice, &dae.program(flat, &choice).ok()?))
+            });
+            let mut analysis = structure.unwrap_or_default();
+            analysis.diagnostics.extend(failure.diagnostics);
+            analysis
+        }
+    }
+}
+
+fn describe(flat: &Flat, dae: &Dae, choice: &Choice, program: &Program) -> Analysis {
+    let counted = choice.states.iter().filter(|&&state| dae.is_counted(flat, state));
+    let dependent = dae.dependent_storages(flat, program).into_iter();
+    Analysis {
+        states: counted.map(|&state| dae.path(flat, state)).collect(),
+        dependent_storages: dependent.map(|(node, follows)| DependentStorage { node, follows }).collect(),
+        algebraic_loops: dae.algebraic_loops(flat, program),
+        diagnostics: dae.notes.clone(),
+    }
+}

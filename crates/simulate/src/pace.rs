@@ -1,0 +1,54 @@
+//! Notices a run that will never get to its end.
+
+/// Watches how much time a number of steps or events covers.
+pub(crate) struct Pace {
+    window: u64,
+    count: u64,
+    since: f64,
+}
+
+impl Pace {
+    pub fn new(window: u64) -> Self {
+        Self { window, count: 0, since: 0.0 }
+    }
+
+    /// Counts one more at `time`. When that fills the window, returns their mean distance.
+    pub fn count(&mut self, time: f64) -> Option<f64> {
+        self.count += 1;
+        (self.count == self.window).then(|| {
+            self.count = 0;
+            (time - std::mem::replace(&mut self.since, time)) / self.window as f64
+        })
+    }
+}
+
+/// The limits on steps and events.
+pub(crate) struct Patience {
+    stop: f64,
+    steps: Pace,
+    /// A short window for events at one instant, and a long one, which a burst of real events does not fill.
+    burst: Pace,
+    events: Pace,
+}
+
+/// At a pace that needs more than these to reach the stop time, the run ends.
+const MOST_STEPS: f64 = 1e11;
+const MOST_EVENTS: f64 = 1e9;
+
+impl Patience {
+    pub fn new(stop: f64, relations: usize) -> Self {
+        let burst = 200 + 4 * relations as u64;
+        Self { stop, steps: Pace::new(1_000_000), burst: Pace::new(burst), events: Pace::new(100_000 + burst) }
+    }
+
+    /// Counts a step. Returns the mean step if the run crawls.
+    pub fn step(&mut self, time: f64) -> Option<f64> {
+        self.steps.count(time).filter(|&step| step * MOST_STEPS < self.stop - time)
+    }
+
+    /// Counts an event. Returns the mean gap if events chatter or accumulate.
+    pub fn event(&mut self, time: f64) -> Option<f64> {
+        let stuck = self.burst.count(time).filter(|&gap| gap < 1e-12 * time.max(1e-3 * self.stop));
+        stuck.or(self.events.count(time).filter(|&gap| gap * MOST_EVENTS < self.stop - time))
+    }
+}

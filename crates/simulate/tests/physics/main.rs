@@ -1,0 +1,109 @@
+//! Runs small models from text, and compares them with closed forms.
+
+mod constraints;
+mod events;
+mod failures;
+mod loops;
+mod signals;
+mod structure;
+
+use std::ops::ControlFlow;
+
+use halfarrow_model::flatten_text;
+use halfarrow_simulate::{Ending, Evaluator, Method, Observer, Outcome, Settings, run};
+use halfarrow_syntax::Diagnostic;
+
+#[derive(Default)]
+struct Record {
+    rows: Vec<(f64, Vec<f64>)>,
+    remarks: Vec<String>,
+}
+
+impl Observer for Record {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        self.rows.push((time, values.to_vec()));
+        ControlFlow::Continue(())
+    }
+
+    fn progress(&mut self, _: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn remark(&mut self, remark: Diagnostic) {
+        self.remarks.push(remark.message);
+    }
+}
+
+fn settings(stop: f64) -> Settings {
+    let interval = stop / 16.0;
+    Settings {
+        stop,
+        interval,
+        method: Method::Auto,
+        rtol: 1e-9,
+        atol: None,
+        step: interval,
+        evaluator: Evaluator::Auto,
+    }
+}
+
+#[track_caller]
+fn simulate(model: &str, paths: &[&str], settings: &Settings) -> (Record, Outcome) {
+    let mut flat = flatten_text(model).unwrap_or_else(|errors| panic!("{errors:#?}"));
+    let columns = flat.columns(paths).unwrap();
+    let mut record = Record::default();
+    let outcome = run(&flat, &columns, settings, &mut record);
+    (record, outcome)
+}
+
+/// Holds each row to `exact`, within `tolerance` of each variable's largest magnitude.
+#[track_caller]
+fn check_with<const N: usize>(
+    model: &str,
+    paths: [&str; N],
+    settings: &Settings,
+    tolerance: f64,
+    exact: impl Fn(f64) -> [f64; N],
+) -> Outcome {
+    let (record, outcome) = simulate(model, &paths, settings);
+    assert!(matches!(outcome.ending, Ending::Complete), "{:?}: {:#?}", settings.method, outcome.ending);
+    assert_eq!(record.rows.last().unwrap().0, settings.stop);
+    for (k, path) in paths.iter().enumerate() {
+        let largest = record.rows.iter().map(|(time, _)| exact(*time)[k].abs()).fold(0.0, f64::max);
+        for (time, values) in &record.rows {
+            let (got, wanted) = (values[k], exact(*time)[k]);
+            let allowed = tolerance * if largest > 0.0 { largest } else { 1.0 };
+            assert!((got - wanted).abs() <= allowed, "{:?}: {path} at {time} is {got}, not {wanted}", settings.method);
+        }
+    }
+    outcome
+}
+
+/// Checks a model under every adaptive method, and with every evaluator.
+#[track_caller]
+fn check<const N: usize>(model: &str, paths: [&str; N], stop: f64, exact: impl Fn(f64) -> [f64; N]) {
+    for (method, evaluator) in [
+        (Method::Auto, Evaluator::Auto),
+        (Method::Rk, Evaluator::Native),
+        (Method::Rosenbrock, Evaluator::Batched),
+        (Method::Bdf, Evaluator::Interpreter),
+        (Method::Radau, Evaluator::Auto),
+    ] {
+        check_with(model, paths, &Settings { method, evaluator, ..settings(stop) }, 2e-6, &exact);
+    }
+}
+
+/// The run must fail with a message that holds all the words.
+#[track_caller]
+fn check_fails(model: &str, paths: &[&str], words: &[&str]) -> Record {
+    let (record, outcome) = simulate(model, paths, &Settings { rtol: 1e-6, interval: 1.0, ..settings(10.0) });
+    let Ending::Failed(errors) = outcome.ending else { panic!("it ran: {:?}", record.rows.last()) };
+    for word in words {
+        assert!(errors[0].message.contains(word), "no {word} in {errors:#?}");
+    }
+    record
+}
+
+fn step(time: f64, at: f64) -> f64 {
+    f64::from(time >= at)
+}
