@@ -1,0 +1,1 @@
+"""Measures halfarrow beside its peers, at equal achieved error."""

@@ -1,0 +1,192 @@
+"""Runs each simulator once, in a fresh process and an empty folder, and reads what it wrote."""
+
+import csv
+import json
+import re
+import subprocess
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import toolchain
+from .curves import Curve, at_times
+from .toolchain import BENCHES, BenchError
+from .workloads import LC_SECTIONS, Experiment, Workload
+
+
+@dataclass(frozen=True)
+class Setting:
+    rtol: float
+    # `None` leaves these to the program.
+    atol: float | None = None
+    longest_step: float | None = None
+
+    def __str__(self) -> str:
+        parts = {"rtol": self.rtol, "atol": self.atol, "step": self.longest_step}
+        return ", ".join(f"{name} {value:.1e}" for name, value in parts.items() if value is not None)
+
+
+@dataclass(frozen=True)
+class Run:
+    curve: Curve
+    seconds: float
+    # By the program's own timer, if it has one.
+    solve_seconds: float | None
+    peak_bytes: int
+
+
+class Program(ABC):
+    name: str
+    environment: dict[str, str] | None = None
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+
+    def scans(self, workload: Workload) -> list[list[Setting]]:
+        """Series of settings, each from loose to tight."""
+        per_decade = 2 if workload.is_slow else 4
+        rtols = [10 ** (-index / per_decade) for index in range(2 * per_decade, 10 * per_decade + 1)]
+        return [[Setting(rtol, rtol * floor) for rtol in rtols] for floor in workload.floors]
+
+    @abstractmethod
+    def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
+        """Writes the input files, and returns the command."""
+
+    @abstractmethod
+    def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
+        """The rows of time and outputs, and the program's own measure of its integration."""
+
+    def run(self, setting: Setting, limit_seconds: int) -> Run:
+        with tempfile.TemporaryDirectory(prefix="halfarrow-bench-") as name:
+            folder = Path(name)
+            command = [toolchain.stopwatch(), "elapsed", str(limit_seconds), *self.prepare(setting, folder)]
+            with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
+                status = subprocess.call(
+                    command, cwd=folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+                )
+            try:
+                if status != 0:
+                    raise BenchError(f"exit status {status}")
+                seconds, peak_bytes = (folder / "elapsed").read_text().split()
+                rows, solve_seconds = self.read(folder)
+                return Run(at_times(rows, self.experiment.times), float(seconds), solve_seconds, int(peak_bytes))
+            except (BenchError, OSError, ValueError) as cause:
+                said = (folder / "stderr").read_text(errors="replace") or (folder / "stdout").read_text(
+                    errors="replace"
+                )
+                raise BenchError(f"{self.name} failed at {setting}: {cause}\n{said.strip()[-600:]}") from cause
+
+
+def read_csv(path: Path) -> list[list[str]]:
+    with path.open(newline="") as file:
+        return list(csv.reader(file))
+
+
+class Halfarrow(Program):
+    name = "halfarrow"
+
+    def __init__(self, experiment: Experiment, binary: Path, flags: Sequence[str] = ()) -> None:
+        super().__init__(experiment)
+        self.binary, self.flags = binary, flags
+
+    def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
+        experiment = self.experiment
+        flags = {
+            "--stop": experiment.stop,
+            "--interval": experiment.interval,
+            "--rtol": setting.rtol,
+            "--atol": setting.atol,
+            "--vars": ",".join(experiment.outputs),
+            "-o": "result.csv",
+            "--stats": "stats.json",
+        }
+        words = [word for flag, value in flags.items() if value is not None for word in (flag, str(value))]
+        return [self.binary, "run", experiment.model, *words, *self.flags]
+
+    def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
+        return read_csv(folder / "result.csv")[1:], json.loads((folder / "stats.json").read_text())["solve_seconds"]
+
+
+class Sundials(Program):
+    """The equations in C. Their compilation is not timed."""
+
+    def __init__(self, experiment: Experiment, solver: str) -> None:
+        super().__init__(experiment)
+        self.name = f"{solver} (SUNDIALS {toolchain.conda_package('sundials')})"
+        self.binary = toolchain.sundials_peer(experiment.name, solver.split()[0].lower(), "KLU" in solver)
+
+    def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
+        return [self.binary, *map(str, (setting.rtol, setting.atol, self.experiment.stop, self.experiment.interval))]
+
+    def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
+        return read_csv(folder / "stdout"), float((folder / "stderr").read_text().split()[-1])
+
+
+class OpenModelica(Program):
+    """The DC motor from Modelica text to CSV, which takes translation, a C compiler and the run."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.name = f"OpenModelica {toolchain.conda_package('omcompiler')}"
+        self.environment = toolchain.conda_environment()
+
+    def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
+        (folder / "run.mos").write_text(
+            f"loadFile({json.dumps(str(BENCHES / 'peers/dc_motor.mo'), ensure_ascii=False)});\n"
+            f"simulate(DcMotor, stopTime={self.experiment.stop}, numberOfIntervals={len(self.experiment.times) - 1},"
+            f' tolerance={setting.rtol}, outputFormat="csv");\ngetErrorString();\n'
+        )
+        return [toolchain.PREFIX / "bin/omc", "run.mos"]
+
+    def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
+        header, *rows = read_csv(folder / "DcMotor_res.csv")
+        columns = [header.index(name) for name in ("time", "current", "speed", "emf", "torque")]
+        return [[row[column] for column in columns] for row in rows], None
+
+
+class Ngspice(Program):
+    """The LC line as a netlist. Writing the netlist is not timed."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.binary = toolchain.ngspice()
+        version = re.search(r"ngspice-(\S+)", toolchain.output_of([self.binary, "--version"]))
+        self.name = f"ngspice {version[1]}" if version else "ngspice"
+
+    def scans(self, workload: Workload) -> list[list[Setting]]:
+        # The trapezoidal rule at an even step suits a travelling pulse best, so the step is scanned and the
+        # tolerances are too loose to shorten it.
+        return [[Setting(0.1, 1e-3, self.experiment.interval * 0.8**index) for index in range(2, 30)]]
+
+    def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
+        size, load = 1 / LC_SECTIONS, f"v(n{LC_SECTIONS})"
+        lines = ["LC line", "B1 n0 0 V=exp(-(time-0.3)*(time-0.3)/0.0025)"]
+        for k in range(1, LC_SECTIONS + 1):
+            lines += [f"L{k} n{k - 1} n{k} {size}", f"C{k} n{k} 0 {size}"]
+        lines += [
+            f"R1 n{LC_SECTIONS} 0 2",
+            f".options noinit reltol={setting.rtol} abstol={setting.atol} vntol={setting.atol} chgtol={setting.atol}",
+            ".control",
+            f"save {load}",
+            f"tran {self.experiment.interval} {self.experiment.stop} 0 {setting.longest_step} uic",
+            f"linearize {load}",
+            f"wrdata result.txt {load}",
+            "quit",
+            ".endc",
+            ".end",
+        ]
+        (folder / "line.cir").write_text("\n".join(lines) + "\n")
+        return [self.binary, "--batch", "--no-spiceinit", "line.cir"]
+
+    def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
+        return [line.split() for line in (folder / "result.txt").read_text().splitlines()], None
+
+
+def peer_for(workload: Workload) -> Program:
+    if workload.peer == "OpenModelica":
+        return OpenModelica(workload.experiment)
+    if workload.peer == "ngspice":
+        return Ngspice(workload.experiment)
+    return Sundials(workload.experiment, workload.peer)

@@ -1,0 +1,53 @@
+"""Lays out the measurements as Markdown tables."""
+
+from collections.abc import Sequence
+
+from .compare import Entry
+from .scaling import MOST_BYTES, MOST_GROWTH, Rung
+from .workloads import Workload
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in ruled)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"
+
+
+def fraction(ratio: float) -> str:
+    return f"1/{1 / ratio:.0f}" if ratio < 0.02 else f"{ratio:.3g}"
+
+
+def verdict(value: float, limit: float) -> str:
+    return f"{fraction(limit) if limit < 100 else limit} {'met' if value <= limit else 'MISSED'}"
+
+
+def ratios(results: Sequence[tuple[Workload, Entry, Entry]]) -> str:
+    rows = [["Workload", "Timed", "Peer", "halfarrow", "Peer's time", "Ratio", "Target", "Must reach"]]
+    for workload, ours, peer in results:
+        ratio = ours.seconds / peer.seconds
+        labels = [workload.experiment.name, "solve" if workload.is_solve_only else "process", peer.program.name]
+        figures = [duration(ours.seconds), duration(peer.seconds), fraction(ratio)]
+        rows.append([*labels, *figures, verdict(ratio, workload.target), verdict(ratio, workload.must)])
+    return table(rows)
+
+
+def settings(results: Sequence[tuple[Workload, Entry, Entry]]) -> str:
+    rows = [["Workload", "Error allowed", "halfarrow's setting", "Its error", "Peer's setting", "Its error"]]
+    for workload, *entries in results:
+        cells = [cell for entry in entries for cell in (str(entry.setting), f"{entry.error:.1e}")]
+        rows.append([workload.experiment.name, f"{workload.error:.0e}", *cells])
+    return table(rows)
+
+
+def growth(rungs: Sequence[Rung]) -> str:
+    rows = [["Ladder states", "Error", "Time", "Growth", "Target", "Peak bytes a state", "Target"]]
+    for smaller, rung in zip([None, *rungs], rungs, strict=False):
+        factor = rung.seconds / smaller.seconds if smaller else None
+        time = [f"{factor:.1f}", verdict(factor, MOST_GROWTH)] if factor else ["", ""]
+        memory = [f"{rung.bytes_per_state:.0f}", verdict(rung.bytes_per_state, MOST_BYTES)]
+        rows.append([f"{rung.states:,}", f"{rung.error:.1e}", duration(rung.seconds), *time, *memory])
+    return table(rows)

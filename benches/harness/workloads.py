@@ -1,0 +1,121 @@
+"""What is simulated, against which peer, and the ratios of time to reach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from . import curves
+from .toolchain import BENCHES
+
+LC_SECTIONS = 10_000
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    stop: float
+    interval: float
+    outputs: tuple[str, ...]
+
+    @property
+    def model(self) -> Path:
+        return BENCHES / "models" / f"{self.name}.bond"
+
+    @property
+    def times(self) -> list[float]:
+        return [row * self.interval for row in range(round(self.stop / self.interval) + 1)]
+
+
+@dataclass(frozen=True)
+class Workload:
+    experiment: Experiment
+    peer: Literal["CVODE", "CVODE with KLU", "IDA", "OpenModelica", "ngspice"]
+    # Our time over the peer's: what is asked of this version, and what must be reached in the end.
+    target: float
+    must: float
+    error: float = 1e-4
+    # Whether only the integration is timed, and not the whole process.
+    is_solve_only: bool = False
+    # A slow workload gets a coarser scan and fewer repeats.
+    is_slow: bool = False
+    # The values of atol / rtol that both sides may choose from.
+    floors: tuple[float, ...] = (1.0,)
+    # The rtol of the reference, which is the peer's run unless there is a closed form.
+    tight: float = 1e-10
+    closed_form: Callable[[float], list[float]] | None = None
+    # The outputs at the stop time that the reference must reproduce.
+    published: tuple[float, ...] = ()
+
+
+# The published values are those of the Test Set for IVP Solvers.
+WORKLOADS = (
+    Workload(
+        Experiment("dc_motor", 0.3, 0.01, ("i.f", "w.f", "emf.e1", "emf.e2")),
+        "OpenModelica",
+        target=1 / 200,
+        must=1 / 200,
+        is_slow=True,
+        closed_form=curves.dc_motor,
+    ),
+    Workload(
+        Experiment("robertson", 4000, 40, ("a.q", "b.q", "c.q")),
+        "CVODE",
+        target=2,
+        must=0.5,
+        is_solve_only=True,
+        floors=(1e-2, 1e-4, 1e-6),
+    ),
+    Workload(
+        Experiment("van_der_pol", 2000, 100, ("spring.q", "mass.f")),
+        "CVODE",
+        target=2,
+        must=0.5,
+        is_solve_only=True,
+        floors=(1, 1e-2, 1e-4),
+        tight=1e-11,
+        published=(1.70616773217, -0.000892809701025),
+    ),
+    Workload(
+        Experiment(
+            "transistor_amplifier", 0.2, 0.004, ("first.base.e", "first.collector.e", "second.emitter.e", "load.e")
+        ),
+        "IDA",
+        target=2,
+        must=0.5,
+        is_solve_only=True,
+        floors=(1, 1e-2),
+        tight=1e-9,
+        published=(3.0065224719, 2.92642253621, 2.76183777839, 1.23699586809),
+    ),
+    Workload(
+        Experiment("ring_modulator", 1e-3, 4e-5, ("u1.e", "u2.e", "u3.e", "u7.e", "i3.f")),
+        "CVODE",
+        target=2,
+        must=0.5,
+        error=1e-2,
+        floors=(1, 1e-2),
+        published=(-0.0233905735849, -0.00736748548554, 0.258295670929, 0.110676186127, 0.000726719826726),
+    ),
+    Workload(Experiment("rod", 3, 0.1, ("c[100000].e",)), "CVODE with KLU", target=2, must=1, is_slow=True, tight=1e-8),
+    Workload(
+        Experiment("grid", 1, 0.05, ("c[1,1].e", "c[300,300].e")),
+        "CVODE with KLU",
+        target=2,
+        must=1,
+        is_slow=True,
+        floors=(0.1,),
+        tight=1e-7,
+    ),
+    Workload(
+        Experiment("lc_line", 2, 0.01, ("load.e",)),
+        "ngspice",
+        target=1,
+        must=0.1,
+        error=1e-2,
+        is_slow=True,
+        tight=1e-6,
+        closed_form=partial(curves.lc_line, sections=LC_SECTIONS),
+    ),
+)
