@@ -3,7 +3,8 @@
 //! - A linear problem with a constant forcing and no events to look for is stepped exactly: at once if it is small,
 //!   and otherwise once other methods have cost as much as the exponential would.
 //! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
-//! - Small stiff problems go to the Rosenbrock method and large ones to BDF, or to Radau once BDF is seen to ring.
+//! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF.
+//!   Radau takes over if the Rosenbrock method stalls or BDF rings.
 //! - An implicit method is reviewed at growing intervals, and gives way if explicit steps would be much cheaper.
 //!   Each return doubles the evidence needed to change again, which bounds the time lost to changing.
 //! - When a method fails, the others get their turn.
@@ -24,6 +25,8 @@ use super::{Method, Options, StepError, Work};
 const ALWAYS_EXACT: usize = 32;
 /// Beyond this many states, the few solves and factorisations of BDF outweigh its many steps.
 const LARGE: usize = 60;
+/// From this relative tolerance up, a Rosenbrock step goes as far as a Radau step, and costs less.
+const LOOSE: f64 = 2e-4;
 /// Accepted steps between the looks at an implicit method.
 const REVIEW: u64 = 16;
 
@@ -69,7 +72,7 @@ struct Mark {
 
 impl Mark {
     fn at(track: &Track, problem: &Problem) -> Self {
-        Self { time: track.time, work: *problem.work, step: track.proposal }
+        Self { time: track.time, work: Work { rejected: track.rejected, ..*problem.work }, step: track.proposal }
     }
 }
 
@@ -86,9 +89,10 @@ pub struct Auto {
     stiffness: f64,
     /// Doubles with each return to explicit steps.
     patience: u64,
-    /// Reviews in a row that found BDF ringing.
-    ringing: u32,
-    has_rung: bool,
+    /// Rises with each review that finds BDF ringing or the Rosenbrock method stumbling.
+    strikes: u32,
+    /// Whether BDF has rung or the Rosenbrock method has stalled.
+    needs_radau: bool,
     last_review: Mark,
     last_comparison: Mark,
     /// Steps from one comparison with explicit steps to the next.
@@ -111,8 +115,8 @@ impl Auto {
             has_given_up_exact: false,
             stiffness: 0.0,
             patience: 1,
-            ringing: 0,
-            has_rung: false,
+            strikes: 0,
+            needs_radau: false,
             last_review: Mark::default(),
             last_comparison: Mark::default(),
             comparison_gap: 0,
@@ -133,7 +137,7 @@ impl Auto {
             _ => Active::Rk(Box::new(Rk::new(track.x.len()))),
         };
         self.method = method;
-        (self.stiffness, self.ringing) = (0.0, 0);
+        (self.stiffness, self.strikes) = (0.0, 0);
         self.last_review = Mark::at(track, problem);
         self.last_comparison = self.last_review;
         self.comparison_gap = REVIEW * self.patience * if method == Method::Bdf { 4 } else { 2 };
@@ -141,8 +145,9 @@ impl Auto {
 
     fn stiff_method(&self, track: &Track) -> Method {
         match track.x.len() {
-            ..=LARGE => Method::Rosenbrock,
-            _ if self.has_rung => Method::Radau,
+            _ if self.needs_radau => Method::Radau,
+            ..=LARGE if track.tolerance.relative >= LOOSE => Method::Rosenbrock,
+            ..=LARGE => Method::Radau,
             _ => Method::Bdf,
         }
     }
@@ -174,23 +179,35 @@ impl Auto {
         }
         if let Active::Rk(rk) = &mut self.active {
             if let Some(stiffness) = rk.stiffness() {
-                self.stiffness = (self.stiffness + if stiffness > 0.9 { 1.0 } else { -0.25 }).max(0.0);
+                let is_bounded = stiffness > Rk::stiffness_threshold(&track.tolerance);
+                self.stiffness = (self.stiffness + if is_bounded { 1.0 } else { -0.25 }).max(0.0);
             }
-            let is_long = track.span - track.time > 20.0 * track.proposal || track.time > track.span;
-            let is_stiff = self.stiffness >= 4.0 * self.patience as f64 && is_long;
-            return if is_stiff { self.stiff_method(track) } else { Method::Rk };
+            let steps_left = (track.span - track.time).abs() / track.proposal;
+            let is_stiff = self.stiffness >= 4.0 * self.patience as f64 && steps_left > 20.0;
+            // Stiffness on one side of a kink escapes the estimate, and a trial costs little beside so many steps.
+            let steps = problem.work.steps - self.last_review.work.steps;
+            let is_stumbling = 2 * (track.rejected - self.last_review.work.rejected) > steps;
+            let is_crawling = steps > self.patience * if is_stumbling { 30 } else { 1000 } && steps_left > 1e4;
+            return if is_stiff || is_crawling { self.stiff_method(track) } else { Method::Rk };
+        }
+        if matches!(&self.active, Active::Rosenbrock(rosenbrock) if rosenbrock.is_stalled()) {
+            self.needs_radau = true;
+            return Method::Radau;
         }
         if problem.work.steps < self.last_review.work.steps + REVIEW {
             return self.method;
         }
         let last = std::mem::replace(&mut self.last_review, Mark::at(track, problem));
-        if let Active::Bdf(bdf) = &mut self.active {
-            let is_held = track.proposal < 1.3 * last.step && track.span - track.time > 100.0 * track.proposal;
-            self.ringing = if is_held && bdf.is_ringing(track) { self.ringing + 2 } else { self.ringing.max(1) - 1 };
-            if self.ringing >= 3 {
-                self.has_rung = true;
-                return Method::Radau;
-            }
+        let is_long = track.span - track.time > 100.0 * track.proposal;
+        let is_struggling = match &mut self.active {
+            Active::Bdf(bdf) => is_long && track.proposal < 1.3 * last.step && bdf.is_ringing(track),
+            Active::Rosenbrock(_) => is_long && 4 * (track.rejected - last.work.rejected) >= 3 * REVIEW,
+            _ => false,
+        };
+        self.strikes = if is_struggling { self.strikes + 2 } else { self.strikes.saturating_sub(1) };
+        if self.strikes >= 3 {
+            self.needs_radau = true;
+            return Method::Radau;
         }
         if problem.work.steps >= self.last_comparison.work.steps + self.comparison_gap
             && self.is_explicit_cheaper(track, problem)
@@ -216,7 +233,8 @@ impl Auto {
         let Some(costs) = self.active.costs() else { return false };
         let last = std::mem::replace(&mut self.last_comparison, Mark::at(track, problem));
         self.comparison_gap += self.comparison_gap / 4;
-        if track.proposal > 2.0 * last.step || self.failed.contains(&Method::Rk) {
+        let is_stumbling = 2 * (track.rejected - last.work.rejected) > problem.work.steps - last.work.steps;
+        if is_stumbling || track.proposal > 2.0 * last.step || self.failed.contains(&Method::Rk) {
             return false;
         }
         let work = *problem.work;
@@ -229,10 +247,10 @@ impl Auto {
             let (tolerance, scratch) = (&track.tolerance, &mut track.other);
             Tangent { t: track.time, x: &track.x, rate, tolerance, scratch }.spectral_radius(problem, vector)
         });
-        let explicit_steps = (track.time - last.time) * radius.unwrap_or(f64::INFINITY) / 2.0;
-        // Where accuracy bounds both, an explicit step is about as long as a Rosenbrock step.
-        let explicit_steps = explicit_steps.max((work.evaluations - last.work.evaluations) as f64 / 12.0);
-        1.5 * explicit_steps * 6.0 * costs.evaluation < spent
+        let reach = 2.0 * Rk::stiffness_threshold(&track.tolerance);
+        let for_stability = (track.time - last.time) * radius.unwrap_or(f64::INFINITY) / reach;
+        let for_accuracy = (work.steps - last.work.steps) as f64 * if self.method == Method::Bdf { 0.3 } else { 1.2 };
+        1.5 * for_stability.max(for_accuracy) * 6.0 * costs.evaluation < spent
     }
 
     /// The next method to try after the present one has failed.

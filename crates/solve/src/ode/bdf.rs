@@ -142,7 +142,7 @@ impl Bdf {
             let has_outgrown = self.matrix.shift.is_some_and(|kept| kept > WIDEST_MISMATCH * shift);
             let ahead = if has_outgrown && costs.factor > 12.0 * costs.solve { 1.5 } else { 1.0 };
             self.spent_on_shift = 0.0;
-            self.matrix.factor(problem, shift / ahead, track)?;
+            self.matrix.factor(problem, shift / ahead, (stride.end, &track.other), &track.tolerance)?;
         }
         Ok(())
     }
@@ -188,43 +188,69 @@ impl Bdf {
         )
     }
 
-    /// Solves the formula for the trial point. Returns the size of the whole correction, in tolerances.
+    /// Turns `f` into the residual. Returns its size in tolerances, and whether any entry is unmoved since the last.
+    fn form_residual(&mut self, track: &Track, stride: Stride) -> (f64, bool) {
+        let n = track.x.len();
+        let (residual, last, slope) = (&mut self.residual[..n], &mut self.last_residual[..n], &self.slope[..n]);
+        let (x, absolute, relative) = (&track.other[..n], &track.tolerance.absolute[..n], track.tolerance.relative);
+        wide(
+            n,
+            #[inline(always)]
+            move || {
+                let n = residual.len();
+                let (last, slope, x, absolute) = (&mut last[..n], &slope[..n], &x[..n], &absolute[..n]);
+                let (mut largest, mut largest_unmoved) = (Largest::default(), Largest::default());
+                for i in 0..n {
+                    let now = residual[i] - slope[i];
+                    let size = now / (absolute[i] + relative * x[i].abs());
+                    largest.include(size);
+                    largest_unmoved.include(if is_unmoved(last[i], now) { size } else { 0.0 });
+                    (residual[i], last[i]) = (now, now);
+                }
+                (largest.get(), stride.length * largest_unmoved.get() > 1.0)
+            },
+        )
+    }
+
+    /// Solves the formula, from a trial point that `is_predicted` or partly corrected.
+    /// Returns the size of the whole correction, in tolerances.
     fn correct(
         &mut self,
         track: &mut Track,
         problem: &mut Problem,
         stride: Stride,
         shift: f64,
+        is_predicted: bool,
     ) -> Result<f64, Setback> {
         let (n, is_linear) = (track.x.len(), self.matrix.is_linear);
         let goal = NEWTON_SHARE * share(&track.tolerance);
         let (mut last, mut solves) = (f64::INFINITY, 0);
         loop {
             problem.rhs(stride.end, &track.other, &mut self.residual)?;
-            accumulate(&mut self.residual[..n], [(-1.0, &self.slope)]);
             let mut is_sluggish = false;
-            if !is_linear {
+            if is_linear {
+                accumulate(&mut self.residual[..n], [(-1.0, &self.slope)]);
+            } else {
+                let (size, is_unmoved) = self.form_residual(track, stride);
                 // Without the Jacobian's help, the residual bounds the error of a passive system.
-                let bound = track.tolerance.norm(&track.x, &track.other, [(1.0, &self.residual)]) / shift;
-                if solves > 0 && bound <= goal {
+                let is_small = size <= goal * shift;
+                if is_small && solves == 0 {
+                    self.solve(shift);
+                    self.apply(track, shift, is_predicted);
                     break;
+                } else if is_small {
+                    break;
+                } else if solves > 0 {
+                    let Costs { evaluation, solve, .. } = self.matrix.costs();
+                    self.spent_on_jacobian += if solves > 1 { evaluation + solve } else { 0.1 * solve };
+                    is_sluggish = is_unmoved;
                 }
-                is_sluggish = solves > 0 && is_unmoved(track, stride, &self.last_residual, &self.residual);
                 if is_sluggish {
                     self.matrix.verify(problem, track, stride, &self.slope, &self.residual)?;
                 }
-                self.last_residual.copy_from_slice(&self.residual[..n]);
-                if solves > 0 {
-                    let costs = self.matrix.costs();
-                    self.spent_on_jacobian +=
-                        if solves > 1 { costs.evaluation + costs.solve } else { 0.1 * costs.solve };
-                } else if bound <= goal {
-                    self.solve(shift);
-                    return Ok(self.apply(track, shift, true));
-                }
             }
             let known_contraction = self.solve(shift);
-            let size = self.apply(track, shift, solves == 0);
+            let size = self.apply(track, shift, is_predicted && solves == 0);
             solves += 1;
             if solves == 1 {
                 if is_linear && size * known_contraction <= goal {
@@ -232,7 +258,10 @@ impl Bdf {
                 }
             } else {
                 let contraction = (size / last).max(if is_sluggish { 0.5 } else { 0.0 });
-                if size <= 0.1 * goal || (contraction < 0.9 && size * contraction <= goal * (1.0 - contraction)) {
+                if (size <= 0.3 * goal && contraction < 1.5)
+                    || size <= 0.03 * goal
+                    || (contraction < 0.9 && size * contraction <= goal * (1.0 - contraction))
+                {
                     break;
                 }
                 if contraction >= 0.9 || solves == MOST_ITERATIONS {
@@ -245,6 +274,25 @@ impl Bdf {
             last = size;
         }
         Ok(track.tolerance.norm(&track.x, &track.other, [(1.0, &self.correction)]))
+    }
+
+    /// Starts halfway along a first correction, and takes the Jacobian there. Where the iteration jumps to and fro
+    /// across a kink or an infinite slope, that is the steep Jacobian which holds it.
+    fn start_midway(
+        &mut self,
+        track: &mut Track,
+        problem: &mut Problem,
+        stride: Stride,
+        shift: f64,
+    ) -> Result<(), Setback> {
+        self.history.predict(&track.x, &mut track.other, &mut self.slope);
+        problem.rhs(stride.end, &track.other, &mut self.residual)?;
+        self.form_residual(track, stride);
+        self.solve(shift);
+        self.residual.iter_mut().for_each(|change| *change *= 0.5);
+        self.apply(track, shift, true);
+        self.matrix.update(problem, stride.end, &track.other, &track.tolerance)?;
+        self.matrix.factor(problem, shift, (stride.end, &track.other), &track.tolerance)
     }
 
     fn attempt(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Setback> {
@@ -260,7 +308,12 @@ impl Bdf {
         let shift = HARMONIC[order] / self.history.spacing;
         self.history.predict(&track.x, &mut track.other, &mut self.slope);
         self.prepare(track, problem, stride, shift)?;
-        Ok(self.correct(track, problem, stride, shift)? / ((order + 1) as f64 * share(&track.tolerance)))
+        let mut outcome = self.correct(track, problem, stride, shift, true);
+        if outcome == Err(Setback::Unconverged) && self.is_fresh && !self.matrix.is_linear {
+            self.start_midway(track, problem, stride, shift)?;
+            outcome = self.correct(track, problem, stride, shift, false);
+        }
+        Ok(outcome? / ((order + 1) as f64 * share(&track.tolerance)))
     }
 
     /// How much longer a step of `order` could be, given the next higher difference in tolerances.

@@ -119,7 +119,7 @@ impl Scheme for Implicit {
         if !(self.keeps_jacobian && matrix.is_known) {
             matrix.update(problem, track.time, &track.x, &track.tolerance)?;
         }
-        matrix.factor(problem, h.recip(), track).map_err(|_| StepError::Singular)?;
+        matrix.factor_as_is(problem, h.recip()).map_err(|_| StepError::Singular)?;
         matrix.solve(&mut self.change);
         combine_onto(&mut track.other, &track.x, [(1.0, &self.change)]);
         finish(track, stride)

@@ -5,17 +5,19 @@
 //! exposes that by pushing the doubtful states a little further than their tolerance.
 
 use super::track::{Problem, Setback, Stride, Track};
-use super::vector::{Largest, Tolerance, accumulate, combine, scatter, wide};
+use super::vector::{Largest, Tolerance, accumulate, combine, scatter};
 use crate::Undefined;
 use crate::linear::Lu;
 
-/// The push of [`Linearisation::verify`], in tolerances.
-const PUSH: f64 = 2.0;
+/// The largest push of [`Linearisation::verify`], in tolerances. Pushes differ, so that they also part equal states.
+const PUSH: f64 = 4.0;
 
 pub struct Linearisation {
     pub values: Vec<f64>,
     /// `[F_t; G_t]`, or empty if the method does not use it.
     pub by_time: Vec<f64>,
+    /// The largest magnitude among the values.
+    largest: f64,
     lu: Lu<f64>,
     /// The shift of the factors, if they are those of the present values.
     pub shift: Option<f64>,
@@ -49,6 +51,7 @@ impl Linearisation {
             values: vec![0.0; pattern.columns.len()],
             by_time: vec![0.0; if with_time { size } else { 0 }],
             lu: Lu::new(pattern, states),
+            largest: 0.0,
             shift: None,
             states,
             size,
@@ -94,6 +97,11 @@ impl Linearisation {
             self.evaluate(problem, t, x, 1.0, with_time).or_else(|_| self.evaluate(problem, t, x, 0.0, with_time))?;
         }
         self.is_known = true;
+        let mut largest = Largest::default();
+        if !self.is_linear {
+            self.values.iter().for_each(|&value| largest.include(value));
+        }
+        self.largest = largest.get();
         Ok(())
     }
 
@@ -109,7 +117,9 @@ impl Linearisation {
     }
 
     fn scatter_push(&mut self, x: &[f64], tolerance: &Tolerance) {
-        (0..x.len()).for_each(|i| self.push[i] = 0.1 * scatter(i).abs() * tolerance.allowed(i, x[i]));
+        for (i, (push, &x)) in self.push.iter_mut().zip(x).enumerate() {
+            *push = scatter(i).abs() * (1e-3 * tolerance.allowed(i, x)).max(1e-14 * x.abs());
+        }
     }
 
     /// Whether a setback has shown that the Jacobian is better taken a little way off the point.
@@ -118,18 +128,36 @@ impl Linearisation {
     }
 
     /// Factorises `shift I - f_x`, unless that is done.
-    pub fn factor(&mut self, problem: &mut Problem, shift: f64, track: &Track) -> Result<(), Setback> {
-        if self.shift == Some(shift) {
-            return Ok(());
-        }
-        problem.work.factorisations += 1;
-        self.shift = self.lu.factor(shift, &self.values).ok().map(|()| shift);
-        if self.shift.is_none() && !self.is_linear {
-            // At an infinite slope, huge entries swallow the shift however short the step.
-            self.scatter_push(&track.x, &track.tolerance);
-            self.is_displaced = true;
+    pub fn factor_as_is(&mut self, problem: &mut Problem, shift: f64) -> Result<(), Setback> {
+        if self.shift != Some(shift) {
+            problem.work.factorisations += 1;
+            self.shift = self.lu.factor(shift, &self.values).ok().map(|()| shift);
         }
         self.shift.map(|_| ()).ok_or(Setback::Singular)
+    }
+
+    /// Like [`Self::factor_as_is`], but falls back on the Jacobian from just beside `(t, x)`. At an infinite slope,
+    /// huge entries swallow the shift however short the step, and the factors are singular or no longer conserve.
+    #[inline]
+    pub fn factor(
+        &mut self,
+        problem: &mut Problem,
+        shift: f64,
+        (t, x): (f64, &[f64]),
+        tolerance: &Tolerance,
+    ) -> Result<(), Setback> {
+        if self.is_linear {
+            return self.factor_as_is(problem, shift);
+        }
+        if self.largest < 1e13 * shift && self.factor_as_is(problem, shift).is_ok() {
+            return Ok(());
+        }
+        self.scatter_push(x, tolerance);
+        self.is_displaced = true;
+        self.update(problem, t, x, tolerance)?;
+        // Entries that are still huge are the problem's own.
+        self.largest = 0.0;
+        self.factor_as_is(problem, shift)
     }
 
     /// Multiplies the states' part of `vector`, which has [`Self::size`] entries, by `(shift I - f_x)^-1`.
@@ -151,7 +179,7 @@ impl Linearisation {
     /// held near the root of that residual. Costs at most one evaluation and one solve.
     ///
     /// Each state with a residual that matters is pushed the way it points. The residual must then change sign, or
-    /// a Newton step must take back a fair part of the push.
+    /// a Newton step must take back half the push.
     pub fn verify(
         &mut self,
         problem: &mut Problem,
@@ -164,7 +192,7 @@ impl Linearisation {
         for i in 0..n {
             let allowed = tolerance.allowed(i, x[i]);
             let matters = stride.length * residual[i].abs() > allowed;
-            self.push[i] = if matters { (PUSH * allowed).copysign(residual[i]) } else { 0.0 };
+            self.push[i] = if matters { (PUSH * scatter(i).abs() * allowed).copysign(residual[i]) } else { 0.0 };
         }
         combine(&mut self.point, [(1.0, &self.push), (1.0, x)]);
         let mut reaction = std::mem::take(&mut self.reaction);
@@ -172,15 +200,14 @@ impl Linearisation {
         let mut is_frozen = false;
         if problem.rhs(stride.end, &self.point, &mut reaction).is_ok() {
             accumulate(&mut reaction[..n], [(-1.0, slope), (-self.shift.unwrap_or(0.0), &self.push)]);
-            let mut is_doubtful = false;
-            for i in 0..n {
-                let unopposed = reaction[i] * self.push[i].signum() > 0.0 && self.push[i] != 0.0;
-                self.point[i] = if unopposed { 0.25 * self.push[i].abs() } else { 0.0 };
-                is_doubtful |= unopposed;
+            // The point is free again, and keeps the pushes that met no opposition.
+            for ((unopposed, &push), reaction) in self.point.iter_mut().zip(&self.push).zip(&reaction) {
+                *unopposed = if reaction * push.signum() > 0.0 { push } else { 0.0 };
             }
-            if is_doubtful {
+            if self.point.iter().any(|&push| push != 0.0) {
                 self.solve(&mut reaction);
-                is_frozen = self.point.iter().zip(&reaction).any(|(least, taken_back)| taken_back.abs() < *least);
+                let is_kept = |(&push, change): (&f64, &f64)| push != 0.0 && change / push > -0.5;
+                is_frozen = self.point.iter().zip(&reaction).any(is_kept);
             }
         }
         self.reaction = reaction;
@@ -189,25 +216,9 @@ impl Linearisation {
     }
 }
 
-/// Whether a correction at the trial point left some residual nearly as it was `before`, and large enough to matter
-/// over the step. Only then is [`Linearisation::verify`] worth its cost.
-#[inline]
-pub fn is_unmoved(track: &Track, stride: Stride, before: &[f64], residual: &[f64]) -> bool {
-    let (absolute, relative) = (&track.tolerance.absolute[..], track.tolerance.relative);
-    let excess = wide(
-        absolute.len(),
-        #[inline(always)]
-        move || {
-            let n = absolute.len();
-            let (x, before, residual) = (&track.other[..n], &before[..n], &residual[..n]);
-            let mut excess = Largest::default();
-            for i in 0..n {
-                let unmoved = (residual[i] - before[i]).abs() < 0.5 * before[i].abs();
-                let matters = stride.length * residual[i].abs() > absolute[i] + relative * x[i].abs();
-                excess.include(if unmoved & matters { 1.0 } else { 0.0 });
-            }
-            excess.get()
-        },
-    );
-    excess > 0.0
+/// Whether a correction left a residual nearly as it was. Only if one that matters over the step was left so is
+/// [`Linearisation::verify`] worth its cost.
+#[inline(always)]
+pub fn is_unmoved(before: f64, after: f64) -> bool {
+    (after - before).abs() < 0.5 * before.abs()
 }

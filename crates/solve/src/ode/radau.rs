@@ -8,7 +8,7 @@
 
 use super::linearisation::{Costs, Linearisation};
 use super::track::{Predictive, Problem, Scheme, Setback, Stride, Track, rough_power};
-use super::vector::{Largest, Term, accumulate, combine, combine_onto, combine_some, wide};
+use super::vector::{Largest, Term, Tolerance, accumulate, combine, combine_onto, combine_some, wide};
 use super::{Method, StepError};
 use crate::linear::{Complex, Lu};
 
@@ -38,6 +38,8 @@ const TO_POWERS: [[f64; 3]; 3] = [
 const MOST_ITERATIONS: u32 = 7;
 /// The error that Newton's iteration may leave, in tolerances.
 const NEWTON_SHARE: f64 = 0.03;
+/// The trouble at which a failed iteration is put down to a kink rather than to the length of the step.
+const TROUBLE: u32 = 7;
 /// Where in the step the defect is measured: at the largest error of interpolation through the nodes.
 const INSIDE: f64 = 0.86;
 
@@ -64,6 +66,8 @@ pub struct Radau {
     /// How fast the last iteration contracted.
     contraction: f64,
     iterations: u32,
+    /// Rises when the iteration fails with a fresh Jacobian, and falls with each step.
+    trouble: u32,
     control: Predictive,
 }
 
@@ -103,6 +107,7 @@ impl Radau {
             estimate: vec![0.0; size],
             contraction: 0.0,
             iterations: 0,
+            trouble: 0,
             control: Predictive::default(),
         }
     }
@@ -119,12 +124,18 @@ impl Radau {
         [a, b, c, (GAMMA * s * (1.0 + s * (-4.5 + s * (6.0 - 2.5 * s))), estimate), (1.0, from)]
     }
 
-    fn factor(&mut self, track: &Track, problem: &mut Problem, h: f64) -> Result<(), Setback> {
+    fn factor(
+        &mut self,
+        problem: &mut Problem,
+        h: f64,
+        point: (f64, &[f64]),
+        tolerance: &Tolerance,
+    ) -> Result<(), Setback> {
         let shift = GAMMA / h;
         if self.matrix.shift.is_some_and(|kept| (kept - shift).abs() < 1e-9 * shift) {
             return Ok(());
         }
-        self.matrix.factor(problem, shift, track)?;
+        self.matrix.factor(problem, shift, point, tolerance)?;
         problem.work.factorisations += 1;
         self.complex.factor(Complex { re: ALPHA / h, im: BETA / h }, &self.matrix.values).map_err(|_| {
             self.matrix.shift = None;
@@ -191,8 +202,37 @@ impl Radau {
         ))
     }
 
+    /// Starts the stages halfway along a first correction, and takes the Jacobian there. Where the iteration jumps
+    /// to and fro across a kink or an infinite slope, that is the steep Jacobian which holds it.
+    fn start_midway(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<(), Setback> {
+        self.last_length = None;
+        self.predict(stride.length);
+        self.correct(track, problem, stride)?;
+        self.z.iter_mut().flatten().for_each(|z| *z *= 0.5);
+        combine_onto(&mut track.other, &track.x, [(1.0, &self.z[2])]);
+        self.is_fresh = false;
+        self.matrix.update(problem, stride.at(0.5), &track.other, &track.tolerance)?;
+        self.factor(problem, stride.length, (stride.at(0.5), &track.other), &track.tolerance)
+    }
+
     fn find_stages(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<(), Setback> {
         self.predict(stride.length);
+        let outcome = self.iterate(track, problem, stride);
+        if outcome.is_ok() || !self.is_fresh || self.matrix.is_linear {
+            return outcome;
+        }
+        self.trouble += 3;
+        if self.trouble < TROUBLE {
+            // Mostly the step is just too long.
+            return outcome;
+        }
+        self.start_midway(track, problem, stride)?;
+        let outcome = self.iterate(track, problem, stride);
+        self.trouble = if outcome.is_ok() { 2 * TROUBLE } else { 0 };
+        outcome
+    }
+
+    fn iterate(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<(), Setback> {
         let mut last = self.correct(track, problem, stride)?;
         (self.iterations, self.contraction) = (1, 0.0);
         // One correction solves a linear problem, but for rounding in proportion to the correction.
@@ -204,7 +244,8 @@ impl Radau {
             self.iterations += 1;
             self.contraction = size / last;
             let left = size * self.contraction / (1.0 - self.contraction);
-            if size <= 0.1 * NEWTON_SHARE || (self.contraction < 0.9 && left <= NEWTON_SHARE) {
+            let is_negligible = size <= NEWTON_SHARE && self.contraction < 1.5;
+            if is_negligible || (self.contraction < 0.9 && left <= NEWTON_SHARE) {
                 return Ok(());
             }
             let at_best = left * self.contraction.powi((MOST_ITERATIONS - self.iterations) as i32);
@@ -218,7 +259,7 @@ impl Radau {
 
     fn attempt(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Setback> {
         let (h, n) = (stride.length, track.x.len());
-        self.factor(track, problem, h)?;
+        self.factor(problem, h, (track.time, &track.x), &track.tolerance)?;
         self.find_stages(track, problem, stride)?;
         combine_onto(&mut track.other, &track.x, [(1.0, &self.z[2])]);
         track.tolerance.flush(&mut track.other);
@@ -279,7 +320,9 @@ impl Radau {
             combine(power, terms(weights, &self.z));
         }
         std::mem::swap(&mut self.rate, &mut self.f[2]);
-        self.last_length = Some(stride.length);
+        // A polynomial that has just settled on a kink is no guide to the next step.
+        self.last_length = (self.trouble < 2 * TROUBLE).then_some(stride.length);
+        self.trouble = self.trouble.saturating_sub(1);
         self.is_fresh = self.matrix.is_linear;
         let caution = 17.0 / (15.0 + f64::from(self.iterations.max(2)));
         let growth = caution * self.control.growth(stride.length, error, 0.25);
@@ -314,14 +357,14 @@ impl Scheme for Radau {
             self.refresh(track, problem)?;
         }
         loop {
-            let stride = track.plan(limit);
+            let (stride, was_fresh) = (track.plan(limit), self.is_fresh);
             match self.attempt(track, problem, stride) {
                 Ok(error) if error <= 1.0 => {
                     self.accept(track, stride, error);
                     return Ok(());
                 }
                 Ok(error) => track.reject(stride, (0.85 * rough_power(error, -0.25)).max(0.1), &self.estimate)?,
-                Err(Setback::Unconverged | Setback::Frozen) if !self.is_fresh => {}
+                Err(Setback::Unconverged | Setback::Frozen) if !was_fresh => {}
                 Err(setback) => track.retreat(stride, setback, &self.rate)?,
             }
             if !self.is_fresh || self.matrix.is_discredited() {

@@ -6,7 +6,7 @@
 //! Limit: stability bounds the step by about `3.3 / |λ|`, so stiff problems are solved correctly but slowly.
 
 use super::track::{Problem, Scheme, Setback, Stride, Track, rough_power};
-use super::vector::{Term, combine, combine_some};
+use super::vector::{Term, Tolerance, combine, combine_some};
 use super::{Method, StepError};
 use crate::Undefined;
 
@@ -42,8 +42,12 @@ impl Rk {
         Self { k, stage: vec![0.0; states], has_slope: false, last_error: 1.0, stiffness: None, unmeasured: 0 }
     }
 
-    /// The length of the last step times the fastest rate that showed in it, if that was measured. Above one or so,
-    /// it was stability that bounded the step.
+    /// The value of [`Self::stiffness`] that a mode cannot reach while steps resolve it to this tolerance.
+    pub fn stiffness_threshold(tolerance: &Tolerance) -> f64 {
+        (8.0 * rough_power(tolerance.relative, 0.2)).min(0.9)
+    }
+
+    /// The length of the last step times the fastest rate that showed in it, if that was measured.
     pub fn stiffness(&mut self) -> Option<f64> {
         self.stiffness.take()
     }
@@ -58,7 +62,8 @@ impl Rk {
         let apart = tolerance.norm(x, &track.other, [(1.0, x), (-1.0, &self.stage)]);
         let slopes_apart = tolerance.norm(x, &track.other, [(1.0, &self.k[6]), (-1.0, &self.k[5])]);
         let stiffness = if apart > 0.0 { (track.time - track.start) * slopes_apart / apart } else { 0.0 };
-        (self.stiffness, self.unmeasured) = (Some(stiffness), if stiffness < 0.5 { 2 } else { 0 });
+        let is_calm = stiffness < Self::stiffness_threshold(tolerance);
+        (self.stiffness, self.unmeasured) = (Some(stiffness), if is_calm { 2 } else { 0 });
     }
 
     fn attempt(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Undefined> {

@@ -7,7 +7,8 @@
 //! A stiff state that follows a forcing is right at the end of any step, however long. So the error is also measured
 //! inside the step, as the defect of the interpolant divided by the same matrix.
 //!
-//! Limit: needs an exact Jacobian and a factorisation in every step, which suits small problems.
+//! Limits: needs an exact Jacobian and a factorisation in every step, which suits small problems. Steps stay short
+//! while a state rests on a kink or an infinite slope; [`Rosenbrock::is_stalled`] tells when that happens.
 
 use super::linearisation::{Costs, Linearisation, is_unmoved};
 use super::track::{Predictive, Problem, Scheme, Setback, Stride, Track, rough_power};
@@ -53,7 +54,7 @@ const BEND: [[f64; 8]; 3] = [
 /// Local errors are held to this share of the tolerance, so that their sum is about the tolerance.
 const SHARE: f64 = 0.5;
 /// Where in the step the defect is measured: near the interpolant's largest error, and away from every node.
-const INSIDE: f64 = 0.2;
+const INSIDE: f64 = 0.83;
 
 pub struct Rosenbrock {
     matrix: Linearisation,
@@ -69,6 +70,8 @@ pub struct Rosenbrock {
     scratch: Vec<f64>,
     error: Vec<f64>,
     control: Predictive,
+    /// Rises while the error stays large in a state that hardly moves.
+    stalling: u32,
 }
 
 #[inline(always)]
@@ -102,11 +105,27 @@ impl Rosenbrock {
             scratch: vec![0.0; states],
             error: vec![0.0; size],
             control: Predictive::default(),
+            stalling: 0,
         }
     }
 
     pub fn costs(&self) -> Costs {
         self.matrix.costs()
+    }
+
+    /// Whether steps are held short by a state at rest. That happens at a kink or an infinite slope, where one
+    /// linearisation cannot do and Newton's iteration can.
+    pub fn is_stalled(&self) -> bool {
+        self.stalling >= 6
+    }
+
+    fn look_for_stall(&mut self, track: &Track, error: f64) {
+        let is_at_rest = |error: &Vec<f64>| {
+            let i = track.tolerance.worst(&track.x, error);
+            (track.other[i] - track.x[i]).abs() < 10.0 * track.tolerance.allowed(i, track.x[i])
+        };
+        let is_held = (error > 0.05 || track.retries > 0) && [&self.k[7], &self.error].into_iter().any(is_at_rest);
+        self.stalling = if is_held { self.stalling + 1 } else { self.stalling.saturating_sub(2) };
     }
 
     /// Computes stage `N`, counted from zero, at the trial point.
@@ -161,7 +180,7 @@ impl Rosenbrock {
         // Rounding of the time must not cost a linear problem its factors.
         let shift = (GAMMA * h).recip();
         let shift = self.matrix.shift.filter(|kept| (kept - shift).abs() < 1e-11 * shift).unwrap_or(shift);
-        self.matrix.factor(problem, shift, track)?;
+        self.matrix.factor(problem, shift, (track.time, &track.x), &track.tolerance)?;
         combine(&mut self.k[0][..n], [(1.0, &self.rate)]);
         self.solve_with_time(0, stride, track);
         self.open_stage(track, problem, stride, (&A2, &C2))?;
@@ -191,18 +210,21 @@ impl Rosenbrock {
             problem.rhs(stride.at(INSIDE), &self.scratch, &mut self.error)?;
             accumulate(&mut self.error[..n], slope(-h.recip(), INSIDE, from, to, &self.bend));
             self.matrix.solve(&mut self.error);
-            error = error.max(tolerance.norm(from, to, [(1.0, &self.error)]));
+            error = error.max(tolerance.norm(from, to, [(1.0, &self.error)]) / SHARE);
             if error > 1.0 {
                 return Ok(error);
             }
         }
         problem.rhs(stride.end, to, &mut self.next_rate)?;
         if !self.matrix.is_linear {
-            let residual = &mut self.error[..n];
+            let residual = &mut self.k[0][..n];
             combine(&mut self.scratch, slope(h.recip(), 1.0, from, to, &self.bend));
             combine(residual, [(1.0, &self.next_rate), (-1.0, &self.scratch)]);
-            accumulate(&mut self.early_rate, [(-1.0, &self.scratch)]);
-            if is_unmoved(track, stride, &self.early_rate, residual) {
+            let is_suspect = |i: usize| {
+                is_unmoved(self.early_rate[i] - self.scratch[i], residual[i])
+                    && h * residual[i].abs() > tolerance.allowed(i, to[i])
+            };
+            if (0..n).any(is_suspect) {
                 self.matrix.verify(problem, track, stride, &self.scratch, residual)?;
             }
         }
@@ -230,6 +252,9 @@ impl Scheme for Rosenbrock {
             let stride = track.plan(limit);
             match self.attempt(track, problem, stride) {
                 Ok(error) if error <= 1.0 => {
+                    if problem.work.steps.is_multiple_of(4) {
+                        self.look_for_stall(track, error);
+                    }
                     let growth = self.control.growth(stride.length, error, 0.2);
                     let keeps_factors = self.matrix.is_linear && (1.0..1.2).contains(&growth);
                     std::mem::swap(&mut self.rate, &mut self.next_rate);

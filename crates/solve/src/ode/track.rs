@@ -94,11 +94,13 @@ pub struct Track {
     /// The longest step under a forcing, which could otherwise pass unseen while the states rest.
     longest_forced: f64,
     longest: f64,
-    rejected: u64,
+    pub rejected: u64,
     /// Rejections since the last accepted step.
     pub retries: u32,
     /// Rises with each minute step that left the problem's domain.
     cornered: u32,
+    /// Whether this step has been tried again with a better Jacobian.
+    has_thawed: bool,
 }
 
 impl Track {
@@ -118,6 +120,7 @@ impl Track {
             rejected: 0,
             retries: 0,
             cornered: 0,
+            has_thawed: false,
         }
     }
 
@@ -177,7 +180,7 @@ impl Track {
     pub fn arrive(&mut self, time: f64) {
         self.start = self.time;
         self.time = time;
-        self.retries = 0;
+        (self.retries, self.has_thawed) = (0, false);
         self.cornered = self.cornered.saturating_sub(1);
     }
 
@@ -195,11 +198,15 @@ impl Track {
 
     /// Like [`Self::reject`], for an attempt that broke down.
     pub fn retreat(&mut self, stride: Stride, setback: Setback, error: &[f64]) -> Result<(), StepError> {
+        if setback == Setback::Frozen && !std::mem::replace(&mut self.has_thawed, true) {
+            // The Jacobian was at fault, not the step.
+            return Ok(());
+        }
         if setback != Setback::Undefined {
             return self.reject(stride, if setback == Setback::Singular { 0.25 } else { 0.4 }, error);
         }
         // At the edge of the domain, steps too short to change the state would succeed for ever.
-        if stride.length < 1e-10 * self.time.abs().max(1e-6 * self.span) {
+        if stride.length < 1e-6 * self.time.abs().max(1e-3 * self.span) {
             self.cornered += 4;
         }
         let outcome = self.reject(stride, 0.25, error);

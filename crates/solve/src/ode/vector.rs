@@ -114,7 +114,7 @@ impl Tolerance {
         let absolute: Vec<f64> = (0..states).map(|i| absolute.get(i).map_or(0.0, |&a| a).max(1e-150)).collect();
         let least = absolute.iter().fold(1.0, |least: f64, &a| least.min(a));
         let dust = if states < 200 { 0.0 } else { least * 1e-60 };
-        Self { relative: relative.clamp(1e-14, 0.1), absolute, dust }
+        Self { relative: if relative > 1e-14 { relative.min(0.1) } else { 1e-14 }, absolute, dust }
     }
 
     #[inline(always)]
