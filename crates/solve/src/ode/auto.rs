@@ -4,7 +4,7 @@
 //!   and otherwise once other methods have cost as much as the exponential would.
 //! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
 //! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF.
-//!   Radau takes over if the Rosenbrock method stalls or BDF rings.
+//!   Radau takes over if the Rosenbrock method stalls, or BDF rings or is restarted too often.
 //! - An implicit method is reviewed at growing intervals, and gives way if explicit steps would be much cheaper.
 //!   Each return doubles the evidence needed to change again, which bounds the time lost to changing.
 //! - When a method fails, the others get their turn.
@@ -23,10 +23,12 @@ use super::{Method, Options, StepError, Work};
 
 /// Up to this many states, the exponential costs next to nothing.
 const ALWAYS_EXACT: usize = 32;
-/// Beyond this many states, the few solves and factorisations of BDF outweigh its many steps.
+/// Beyond this many unknowns, the few solves and factorisations of BDF outweigh its many steps.
 const LARGE: usize = 60;
 /// From this relative tolerance up, a Rosenbrock step goes as far as a Radau step, and costs less.
 const LOOSE: f64 = 2e-4;
+/// The steps that BDF takes after a restart to regain its order and step.
+const BDF_WARM_UP: u64 = 50;
 /// Accepted steps between the looks at an implicit method.
 const REVIEW: u64 = 16;
 
@@ -82,6 +84,9 @@ pub struct Auto {
     active: Active,
     method: Method,
     is_restarted: bool,
+    /// The count of steps at the last restart, and how many restarts in a row came within [`BDF_WARM_UP`].
+    restarted_at: u64,
+    early_restarts: u32,
     /// Whether the problem has been one for `Exact` since the last restart.
     suits_exact: bool,
     has_given_up_exact: bool,
@@ -91,7 +96,7 @@ pub struct Auto {
     patience: u64,
     /// Rises with each review that finds BDF ringing or the Rosenbrock method stumbling.
     strikes: u32,
-    /// Whether BDF has rung or the Rosenbrock method has stalled.
+    /// Whether BDF or the Rosenbrock method has proved unfit.
     needs_radau: bool,
     last_review: Mark,
     last_comparison: Mark,
@@ -111,6 +116,8 @@ impl Auto {
             active: Active::None,
             method: if options.method == Method::Auto { Method::Rk } else { options.method },
             is_restarted: true,
+            restarted_at: 0,
+            early_restarts: 0,
             suits_exact: false,
             has_given_up_exact: false,
             stiffness: 0.0,
@@ -124,6 +131,11 @@ impl Auto {
             failed_at: 0,
             scratch: [Vec::new(), Vec::new()],
         }
+    }
+
+    /// Whether the method may be changed.
+    fn is_free(&self) -> bool {
+        self.options.method == Method::Auto || (self.options.method == Method::Exact && !self.suits_exact)
     }
 
     fn switch(&mut self, method: Method, track: &Track, problem: &mut Problem) {
@@ -143,8 +155,8 @@ impl Auto {
         self.comparison_gap = REVIEW * self.patience * if method == Method::Bdf { 4 } else { 2 };
     }
 
-    fn stiff_method(&self, track: &Track) -> Method {
-        match track.x.len() {
+    fn stiff_method(&self, track: &Track, problem: &mut Problem) -> Method {
+        match problem.ode.pattern().size() {
             _ if self.needs_radau => Method::Radau,
             ..=LARGE if track.tolerance.relative >= LOOSE => Method::Rosenbrock,
             ..=LARGE => Method::Radau,
@@ -158,6 +170,8 @@ impl Auto {
         if let Active::Exact(exact) = &self.active {
             self.has_given_up_exact |= states > 4 && exact.is_thrashing();
         }
+        let steps = problem.work.steps - std::mem::replace(&mut self.restarted_at, problem.work.steps);
+        self.early_restarts = if steps < BDF_WARM_UP { self.early_restarts.saturating_add(1) } else { 0 };
         let is_asked_for = self.options.method == Method::Exact;
         let is_candidate = self.options.method == Method::Auto
             && states <= exact::MOST_STATES
@@ -168,6 +182,10 @@ impl Auto {
         match self.method {
             _ if self.suits_exact && (is_asked_for || states <= ALWAYS_EXACT) => Method::Exact,
             Method::Exact if !self.suits_exact => Method::Rk,
+            Method::Bdf if self.is_free() && self.early_restarts >= 6 => {
+                self.needs_radau = true;
+                Method::Radau
+            }
             method => method,
         }
     }
@@ -188,7 +206,7 @@ impl Auto {
             let steps = problem.work.steps - self.last_review.work.steps;
             let is_stumbling = 2 * (track.rejected - self.last_review.work.rejected) > steps;
             let is_crawling = steps > self.patience * if is_stumbling { 30 } else { 1000 } && steps_left > 1e4;
-            return if is_stiff || is_crawling { self.stiff_method(track) } else { Method::Rk };
+            return if is_stiff || is_crawling { self.stiff_method(track, problem) } else { Method::Rk };
         }
         if matches!(&self.active, Active::Rosenbrock(rosenbrock) if rosenbrock.is_stalled()) {
             self.needs_radau = true;
@@ -254,13 +272,14 @@ impl Auto {
     }
 
     /// The next method to try after the present one has failed.
-    fn fall_back(&mut self, track: &Track, steps: u64) -> Option<Method> {
+    fn fall_back(&mut self, track: &Track, problem: &mut Problem) -> Option<Method> {
+        let steps = problem.work.steps;
         if steps > self.failed_at + 200 {
             self.failed.clear();
         }
         self.failed.push(self.method);
         self.failed_at = steps;
-        let order = [self.stiff_method(track), Method::Radau, Method::Rk];
+        let order = [self.stiff_method(track, problem), Method::Radau, Method::Rk];
         order.into_iter().find(|method| !self.failed.contains(method))
     }
 }
@@ -275,12 +294,11 @@ impl Scheme for Auto {
     }
 
     fn step(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
-        let is_free =
-            self.options.method == Method::Auto || (self.options.method == Method::Exact && !self.suits_exact);
         let mut method = self.method;
         if std::mem::take(&mut self.is_restarted) {
             method = self.choose_after_restart(track, problem);
         }
+        let is_free = self.is_free();
         if is_free && method == self.method && !matches!(self.active, Active::None) {
             method = self.choose(track, problem);
         }
@@ -292,7 +310,7 @@ impl Scheme for Auto {
             let Some(Err(error)) = self.active.scheme().map(|scheme| scheme.step(track, problem, limit)) else {
                 return Ok(());
             };
-            match self.fall_back(track, problem.work.steps).filter(|_| is_free) {
+            match is_free.then(|| self.fall_back(track, problem)).flatten() {
                 Some(next) => method = next,
                 None => return Err(error),
             }

@@ -94,7 +94,10 @@ fn state_matrix(states: usize, pattern: &Pattern, values: &[f64]) -> Result<Vec<
 impl Exact {
     pub fn new(states: usize, options: &Options) -> Self {
         let lengths = [options.interval, options.span];
-        let longest = lengths.into_iter().filter(|&h| h > 0.0 && h.is_finite()).reduce(f64::min).unwrap_or(1.0);
+        let mut longest = lengths.into_iter().filter(|&h| h > 0.0 && h.is_finite()).reduce(f64::min).unwrap_or(1.0);
+        while longest < 1e-9 * options.span.min(f64::MAX) {
+            longest *= 2.0;
+        }
         Self {
             modes: Vec::new(),
             since: None,

@@ -45,14 +45,8 @@ impl Explicit {
     pub fn new(states: usize, step: f64, order: usize) -> Self {
         Self { step, k: vec![vec![0.0; states]; order], instability: Instability::new(states, order) }
     }
-}
 
-impl Scheme for Explicit {
-    fn restart(&mut self) {
-        self.instability.restart();
-    }
-
-    fn step(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
+    fn advance(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
         let (stride, h) = plan(track, self.step, limit)?;
         if track.x.is_empty() {
             return finish(track, stride);
@@ -72,6 +66,17 @@ impl Scheme for Explicit {
             combine_onto(trial, x, [(h, &self.k[0])]);
         }
         finish(track, stride)
+    }
+}
+
+impl Scheme for Explicit {
+    fn restart(&mut self) {
+        self.instability.restart();
+    }
+
+    fn step(&mut self, track: &mut Track, problem: &mut Problem, limit: f64) -> Result<(), StepError> {
+        self.advance(track, problem, limit)
+            .map_err(|error| if error == StepError::Undefined { self.instability.blame(track) } else { error })
     }
 
     fn interpolate(&mut self, track: &Track, t: f64, only: Option<&[u32]>, x: &mut [f64]) {

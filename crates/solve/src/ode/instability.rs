@@ -26,6 +26,8 @@ pub struct Instability {
     /// While the step is under suspicion: the size of the change when that began, and the logarithm of the false
     /// growth since.
     suspicion: Option<(f64, f64)>,
+    /// Whether the last look found the mode more than doubling falsely in each step.
+    is_violent: bool,
 }
 
 /// `ln |R(z)|`, where `R` is the exponential series up to `order`.
@@ -47,12 +49,22 @@ impl Instability {
             alarm: 0.0,
             steps_since_look: 0.0,
             suspicion: None,
+            is_violent: false,
         }
     }
 
     /// A suspicion stands, since frequent events would otherwise hide any growth.
     pub fn restart(&mut self) {
         self.has_last_rate = false;
+    }
+
+    /// The error to report when the problem is undefined: a violently unstable step may have led there.
+    pub fn blame(&self, track: &Track) -> StepError {
+        if self.is_violent {
+            StepError::Diverged { state: track.tolerance.worst(&track.x, &self.powers[0]) }
+        } else {
+            StepError::Undefined
+        }
     }
 
     /// Looks at the accepted point, where the slope is `rate`, before a step of length `h`.
@@ -75,6 +87,7 @@ impl Instability {
         self.alarm = 2.0 * size;
         let steps = std::mem::take(&mut self.steps_since_look);
         let Some(excess) = self.false_growth(track, problem, rate, h) else { return Ok(()) };
+        self.is_violent = excess > std::f64::consts::LN_2;
         self.suspicion = match self.suspicion {
             _ if excess <= 0.0 => None,
             None => Some((size, 0.0)),

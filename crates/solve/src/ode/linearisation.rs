@@ -4,6 +4,8 @@
 //! (a stale one, or that of `sqrt` near zero) thus freezes a state and hides the error too. [`Linearisation::verify`]
 //! exposes that by pushing the doubtful states a little further than their tolerance.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::track::{Problem, Setback, Stride, Track};
 use super::vector::{Largest, Tolerance, accumulate, combine, scatter};
 use crate::Undefined;
@@ -18,6 +20,8 @@ pub struct Linearisation {
     pub by_time: Vec<f64>,
     /// The largest magnitude among the values.
     largest: f64,
+    /// A hash of the values, if the problem is linear.
+    digest: Option<u64>,
     lu: Lu<f64>,
     /// The shift of the factors, if they are those of the present values.
     pub shift: Option<f64>,
@@ -52,6 +56,7 @@ impl Linearisation {
             by_time: vec![0.0; if with_time { size } else { 0 }],
             lu: Lu::new(pattern, states),
             largest: 0.0,
+            digest: None,
             shift: None,
             states,
             size,
@@ -85,9 +90,7 @@ impl Linearisation {
         } else if self.is_linear && !with_time {
             return Ok(());
         }
-        if !(self.is_known && self.is_linear) {
-            self.shift = None;
-        }
+        let (shift, is_same) = (self.shift.take(), self.is_known && self.is_linear);
         self.is_known = false;
         let is_displaced = std::mem::take(&mut self.is_displaced);
         if !(is_displaced && self.evaluate(problem, t, x, 1.0, with_time).is_ok())
@@ -97,11 +100,20 @@ impl Linearisation {
             self.evaluate(problem, t, x, 1.0, with_time).or_else(|_| self.evaluate(problem, t, x, 0.0, with_time))?;
         }
         self.is_known = true;
-        let mut largest = Largest::default();
-        if !self.is_linear {
+        if is_same {
+            self.shift = shift;
+        } else if self.is_linear {
+            // An event that changes only the forcing leaves the factors good.
+            let mut hasher = DefaultHasher::new();
+            self.values.iter().for_each(|value| value.to_bits().hash(&mut hasher));
+            let digest = Some(hasher.finish());
+            self.shift = shift.filter(|_| digest == self.digest);
+            self.digest = digest;
+        } else {
+            let mut largest = Largest::default();
             self.values.iter().for_each(|&value| largest.include(value));
+            (self.largest, self.digest) = (largest.get(), None);
         }
-        self.largest = largest.get();
         Ok(())
     }
 

@@ -72,3 +72,29 @@ fn a_lossless_line_is_not_left_to_crawl() {
     assert!((integrator.state()[3999] - 4.0 / 3.0).abs() < 1e-3, "{turns:?}");
     assert!(integrator.work().steps < 900, "{turns:?}");
 }
+
+#[test]
+fn frequent_restarts_of_a_large_problem_keep_the_step_and_the_factors() {
+    let mut problem = ladder(500);
+    let mut integrator = problem.begin(&problem.options(Method::Auto, 1e-6, 1.0));
+    for k in 1..=256 {
+        let t = f64::from(k) / 256.0;
+        problem.advance(&mut *integrator, t, |_, _| {}).unwrap();
+        let x = integrator.state().to_vec();
+        integrator.restart(t, &x);
+    }
+    assert!((integrator.state()[499] - ladder_tip(500, 1.0)).abs() < 2e-6);
+    assert!(integrator.work().steps < 1000 && integrator.work().factorisations < 200, "{:?}", integrator.work());
+}
+
+#[test]
+fn a_linear_problem_of_middle_size_turns_exact_once_that_pays() {
+    let mut problem = line(25);
+    (problem.is_autonomous, problem.start[20]) = (true, 1.0);
+    let options = problem.options(Method::Auto, 1e-6, 1000.0);
+    let mut integrator = problem.begin(&options);
+    // The pulse is over by then, so the problem is truly autonomous.
+    integrator.restart(2.0, &problem.start.clone());
+    problem.advance(&mut *integrator, 1000.0, |_, _| {}).unwrap();
+    assert!(integrator.method() == Method::Exact && integrator.work().steps < 400, "{:?}", integrator.work());
+}

@@ -47,6 +47,16 @@ fn unstable_steps_diverge_long_before_overflow() {
 }
 
 #[test]
+fn an_unstable_step_is_blamed_for_the_overflow_that_it_causes() {
+    for method in [Method::Euler, Method::Rk4] {
+        let cubic = Problem::scalar(2.0, |x| -x.powi(3), |_| unreachable!());
+        assert_eq!(run(cubic, method, 1.0, 20.0), Err(StepError::Diverged { state: 0 }));
+        let tank = Problem::scalar(1.0, |x| -1.0 - x.sqrt(), |_| unreachable!());
+        assert_eq!(run(tank, method, 0.01, 20.0), Err(StepError::Undefined));
+    }
+}
+
+#[test]
 fn real_growth_is_not_divergence() {
     for method in [Method::Euler, Method::Rk4] {
         assert!(run(Problem::affine([1.0], [[1.0]], [0.0]), method, 0.1, 100.0).unwrap() > 1e40);

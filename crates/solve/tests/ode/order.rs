@@ -53,7 +53,13 @@ fn one_step_on_a_nonlinear_problem() {
         || Problem::dense([1.0], |t, [x]| [(1.0 + t) * x * x], |t, [x]| ([[2.0 * (1.0 + t) * x]], [x * x])).forced();
     for (method, powers) in orders {
         for problem in both_forms(riccati) {
-            check_local_order(method, problem, |t| 1.0 / (1.0 - t - 0.5 * t * t), 0.04, powers);
+            check_local_order(
+                method,
+                problem,
+                |t| 1.0 / (1.0 - t - 0.5 * t * t),
+                if method == Method::Rk4 { 0.005 } else { 0.04 },
+                powers,
+            );
         }
     }
 }

@@ -149,7 +149,7 @@ impl Problem {
             }
         });
         assert_eq!(outcome, Ok(()), "{:?} at {}", options.method, integrator.time());
-        Outcome { at_ends, inside, method: integrator.method(), work: integrator.work() }
+        Outcome { at_ends, inside, work: integrator.work() }
     }
 }
 
@@ -157,7 +157,6 @@ impl Problem {
 pub struct Outcome {
     pub at_ends: f64,
     pub inside: f64,
-    pub method: Method,
     pub work: halfarrow_solve::ode::Work,
 }
 
