@@ -62,7 +62,7 @@ impl<T: Scalar> Matrix<'_, T> {
     /// Whether a pivot, formed from terms as large as `terms`, can be divided by.
     #[inline(always)]
     pub fn is_usable(&self, pivot: f64, terms: f64) -> bool {
-        (pivot > self.noise * terms) & (pivot >= f64::MIN_POSITIVE) & (pivot <= f64::MAX)
+        (pivot > self.noise * terms) & (f64::MIN_POSITIVE..=f64::MAX).contains(&pivot)
     }
 
     /// Whether a pivot is usable, and the elimination before it kept the matrix's own `entry` from being swamped.

@@ -23,7 +23,7 @@ impl System {
             }
             self.is_factorised = self.shape == Shape::Constant;
         }
-        let mut last_step = f64::INFINITY;
+        let mut last_step = 0.0;
         for _ in 0..=REFINEMENTS {
             self.lu.solve(&mut self.here.r);
             let step = largest(&self.here.r);
@@ -31,7 +31,8 @@ impl System {
             if !self.here.evaluate(system) {
                 return Err(Unsolved::Undefined);
             }
-            if self.is_backward_stable() || step < 1e-6 * last_step && last_step.is_finite() {
+            // After so small a correction, the next would be rounding error.
+            if step < 1e-8 * last_step || self.is_backward_stable() {
                 break;
             }
             last_step = step;

@@ -79,7 +79,7 @@ impl OneUnknown {
             self.slope = search.slope(origin);
         }
         let root = 0.0 - origin.r / self.slope;
-        if root.is_finite() {
+        if root.is_finite() && self.slope.is_finite() {
             return if search.at(root).is_defined() { Ok(root) } else { Err(Unsolved::Undefined) };
         }
         let start = search.at(start);

@@ -58,7 +58,39 @@ pub fn scatter(index: usize, seed: u32) -> f64 {
     centred + 0.5f64.copysign(centred)
 }
 
-/// The sizes of the other starts, likeliest first.
+/// Where another attempt begins. The numbers are guesses at the size of the unknowns.
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Zero,
+    Given,
+    Positive(f64),
+    Negative(f64),
+    Mixed(f64),
+    Around(f64),
+}
+
+impl Start {
+    fn value(self, given: f64, scatter: f64) -> f64 {
+        match self {
+            Start::Zero => 0.0,
+            Start::Given => given,
+            Start::Positive(size) => size * scatter.abs(),
+            Start::Negative(size) => -size * scatter.abs(),
+            Start::Mixed(size) => size.copysign(scatter),
+            Start::Around(size) => given + size * scatter,
+        }
+    }
+}
+
+/// The attempts that come before any guessing.
+const RETRIES: [(Start, Merit); 4] = [
+    (Start::Zero, Merit::Either),
+    (Start::Given, Merit::Residual),
+    (Start::Given, Merit::Step),
+    (Start::Zero, Merit::Residual),
+];
+
+/// Likeliest first.
 const START_SIZES: [f64; 12] = [1.0, 1e-3, 0.1, 10.0, 1e3, 1e-2, 1e2, 1e-6, 1e6, 1e4, 1e-9, 1e5];
 
 impl System {
@@ -86,7 +118,7 @@ impl System {
         if self.shape == Shape::Nonlinear {
             self.here.z.copy_from_slice(z);
             let is_defined = self.here.evaluate(system);
-            if !(is_defined && self.newton(system, Merit::Either)) {
+            if !(is_defined && self.newton(system, Merit::Either) && self.is_credible(system, z)) {
                 self.fall_back(system, z, is_defined, effort)?;
             }
         } else {
@@ -104,23 +136,25 @@ impl System {
         mut was_defined: bool,
         effort: Effort,
     ) -> Result<(), Unsolved> {
-        if was_defined && self.rescue(system) {
+        if was_defined && self.rescue(system) && self.is_credible(system, start) {
             return Ok(());
         }
         let is_zero = start.iter().all(|&z| z == 0.0);
-        let attempts = if effort == Effort::Quick { 1 } else { 4 + 4 * START_SIZES.len() };
-        for attempt in (0..attempts).filter(|&attempt| !(is_zero && attempt % 3 == 0 && attempt < 4)) {
-            let merit = match attempt {
-                1 | 3 => Merit::Residual,
-                2 => Merit::Step,
-                _ => Merit::Either,
-            };
-            for (index, (z, &start)) in self.here.z.iter_mut().zip(start).enumerate() {
-                *z = other_start(attempt, index, start);
+        let guesses = START_SIZES
+            .into_iter()
+            .flat_map(|size| [Start::Positive(size), Start::Around(size), Start::Negative(size), Start::Mixed(size)]);
+        let attempts = RETRIES.into_iter().chain(guesses.map(|guess| (guess, Merit::Either)));
+        let attempts = attempts.take(if effort == Effort::Quick { 1 } else { usize::MAX });
+        for (seed, (origin, merit)) in (0..).zip(attempts) {
+            if is_zero && origin == Start::Zero {
+                continue;
+            }
+            for (index, (z, &given)) in self.here.z.iter_mut().zip(start).enumerate() {
+                *z = origin.value(given, scatter(index, seed));
             }
             if self.jacobians_left > 0 && self.here.evaluate(system) {
                 was_defined = true;
-                if self.newton(system, merit) || self.rescue(system) {
+                if (self.newton(system, merit) || self.rescue(system)) && self.is_credible(system, start) {
                     return Ok(());
                 }
             }
@@ -134,12 +168,27 @@ impl System {
         self.minimise(system) || (self.here.norm < 0.9 * stuck_at && self.newton(system, Merit::Residual))
     }
 
+    /// Far enough away, the spacing of the numbers explains any residual. So a solution that lies vastly beyond the
+    /// start must also make the terms cancel.
+    #[inline]
+    fn is_credible(&mut self, system: &mut dyn Residuals, start: &[f64]) -> bool {
+        largest(&self.here.z) <= 1e9 * largest(start).max(1.0) || {
+            system.magnitudes(&mut self.scratch);
+            self.terms_cancel()
+        }
+    }
+
+    /// Expects the magnitudes in `scratch`.
+    fn terms_cancel(&self) -> bool {
+        self.here.norm <= 1e-6 * self.scratch.iter().sum::<f64>()
+    }
+
     /// Whether each residual at `here`, the current point, is within what rounding of its terms and of the unknowns
     /// explains, times `slack`. Unknowns count as no smaller than `floor`.
     pub fn is_at_rounding_level(&mut self, system: &mut dyn Residuals, slack: f64, floor: f64) -> bool {
         system.magnitudes(&mut self.scratch);
         // One unknown that has run away must not excuse all the others.
-        if floor > 0.0 && self.here.norm > 1e-6 * self.scratch.iter().sum::<f64>() {
+        if floor > 0.0 && !self.terms_cancel() {
             return false;
         }
         let pattern = self.lu.pattern();
@@ -149,19 +198,5 @@ impl System {
             let effects = pattern.row(row).map(effect).chain([terms]).filter(|effect| effect.is_finite());
             r.abs() <= slack * ROUNDING * effects.sum::<f64>()
         })
-    }
-}
-
-/// An unknown's value at the start of an attempt: zero, the caller's, or of a guessed size with various signs.
-fn other_start(attempt: usize, index: usize, start: f64) -> f64 {
-    let Some(guess) = attempt.checked_sub(4) else {
-        return if attempt % 3 == 0 { 0.0 } else { start };
-    };
-    let offset = START_SIZES[guess / 4] * scatter(index, guess as u32);
-    match guess % 4 {
-        0 => offset.abs(),
-        1 => start + offset,
-        2 => -offset.abs(),
-        _ => START_SIZES[guess / 4].copysign(offset),
     }
 }

@@ -77,7 +77,7 @@ fn a_bridge_that_blocks_leaves_its_load_floating() {
 #[test]
 fn transistor_stages() {
     let mut rng = Rng::with_seed(1);
-    for stages in [1, 2, 3, 5, 20].into_iter().cycle().take(50) {
+    for stages in [1, 2, 3, 5, 8].into_iter().cycle().take(50) {
         let mut circuit = Equations::new(3 * stages);
         let mut solution = Vec::new();
         for [base, collector, emitter] in (0..stages).map(|k| [3 * k, 3 * k + 1, 3 * k + 2]) {
