@@ -6,7 +6,7 @@ error are then run in turns, so that a busy machine slows both sides alike, and 
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from .curves import Curve, error
@@ -39,16 +39,22 @@ def seconds_of(result: Run, workload: Workload) -> float:
     return result.solve_seconds if workload.is_solve_only and result.solve_seconds is not None else result.seconds
 
 
+def recall(program: Halfarrow | Sundials, setting: Setting) -> Run:
+    """A run that is made once for each binary, and then comes from the cache. Its time is never reported."""
+    experiment = program.experiment
+    path = cached(f"{experiment.name}-{digest(program.binary, experiment.model, repr((experiment, setting)))}.run")
+    if not path.exists():
+        result = program.run(setting, SLOW_LIMIT_SECONDS)
+        unfinished = path.with_suffix(".part")
+        unfinished.write_text(json.dumps(asdict(result)))
+        unfinished.replace(path)
+    return Run(**json.loads(path.read_text()))
+
+
 def tight_curve(program: Halfarrow | Sundials, workload: Workload) -> Curve:
     setting = Setting(workload.tight, workload.tight * min(workload.floors))
-    experiment = workload.experiment
-    path = cached(f"{experiment.name}-{digest(program.binary, experiment.model, repr((experiment, setting)))}.json")
-    if not path.exists():
-        note(f"  {program.name}: a tight run at {setting}")
-        unfinished = path.with_suffix(".part")
-        unfinished.write_text(json.dumps(program.run(setting, SLOW_LIMIT_SECONDS).curve))
-        unfinished.replace(path)
-    return list(json.loads(path.read_text()))
+    note(f"  {program.name}: a tight run at {setting}")
+    return recall(program, setting).curve
 
 
 def reference_for(workload: Workload, peer: Program) -> Curve:
@@ -76,7 +82,10 @@ def scan(program: Program, settings: list[Setting], workload: Workload, referenc
     def passes(index: int) -> bool:
         if index not in errors:
             try:
-                result = run(program, settings[index], workload)
+                if workload.is_slow and isinstance(program, Sundials):
+                    result = recall(program, settings[index])
+                else:
+                    result = run(program, settings[index], workload)
             except BenchError as failure:
                 note(f"  {str(failure).splitlines()[0]}")
                 errors[index] = math.inf
