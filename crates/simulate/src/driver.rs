@@ -249,6 +249,10 @@ impl<'a> Run<'a> {
     /// Begins anew at the kernel's point, where derivatives from the order `smoothness` up may have jumped.
     fn restart(&mut self, smoothness: u8) -> Result<(), Ending> {
         self.check_triggers()?;
+        if !self.plant.dae.signals.agreements.is_empty() {
+            // Sources may part between two rows.
+            self.plant.row(self.columns, &mut self.row)?;
+        }
         while self.rows.peek() <= just_after(self.now) {
             self.emit(self.rows.peek())?;
         }
