@@ -5,6 +5,7 @@
 //! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
 //! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF.
 //!   Radau takes over if the Rosenbrock method stalls, or BDF rings or is restarted too often.
+//!   BDF takes over if Radau crawls from one rejection to the next.
 //! - An implicit method is reviewed at growing intervals, and gives way if explicit steps would be much cheaper.
 //!   Each return doubles the evidence needed to change again, which bounds the time lost to changing.
 //! - When a method fails, the others get their turn.
@@ -94,10 +95,10 @@ pub struct Auto {
     stiffness: f64,
     /// Doubles with each return to explicit steps.
     patience: u64,
-    /// Rises with each review that finds BDF ringing or the Rosenbrock method stumbling.
+    /// Rises with each review that finds the implicit method struggling.
     strikes: u32,
-    /// Whether BDF or the Rosenbrock method has proved unfit.
-    needs_radau: bool,
+    /// The implicit method that last took over from one that proved unfit.
+    relief: Option<Method>,
     last_review: Mark,
     last_comparison: Mark,
     /// Steps from one comparison with explicit steps to the next.
@@ -123,7 +124,7 @@ impl Auto {
             stiffness: 0.0,
             patience: 1,
             strikes: 0,
-            needs_radau: false,
+            relief: None,
             last_review: Mark::default(),
             last_comparison: Mark::default(),
             comparison_gap: 0,
@@ -156,12 +157,11 @@ impl Auto {
     }
 
     fn stiff_method(&self, track: &Track, problem: &mut Problem) -> Method {
-        match problem.ode.pattern().size() {
-            _ if self.needs_radau => Method::Radau,
+        self.relief.unwrap_or(match problem.ode.pattern().size() {
             ..=LARGE if track.tolerance.relative >= LOOSE => Method::Rosenbrock,
             ..=LARGE => Method::Radau,
             _ => Method::Bdf,
-        }
+        })
     }
 
     /// The method for the problem as a restart has left it.
@@ -183,7 +183,7 @@ impl Auto {
             _ if self.suits_exact && (is_asked_for || states <= ALWAYS_EXACT) => Method::Exact,
             Method::Exact if !self.suits_exact => Method::Rk,
             Method::Bdf if self.is_free() && self.early_restarts >= 6 => {
-                self.needs_radau = true;
+                self.relief = Some(Method::Radau);
                 Method::Radau
             }
             method => method,
@@ -209,23 +209,15 @@ impl Auto {
             return if is_stiff || is_crawling { self.stiff_method(track, problem) } else { Method::Rk };
         }
         if matches!(&self.active, Active::Rosenbrock(rosenbrock) if rosenbrock.is_stalled()) {
-            self.needs_radau = true;
+            self.relief = Some(Method::Radau);
             return Method::Radau;
         }
         if problem.work.steps < self.last_review.work.steps + REVIEW {
             return self.method;
         }
         let last = std::mem::replace(&mut self.last_review, Mark::at(track, problem));
-        let is_long = track.span - track.time > 100.0 * track.proposal;
-        let is_struggling = match &mut self.active {
-            Active::Bdf(bdf) => is_long && track.proposal < 1.3 * last.step && bdf.is_ringing(track),
-            Active::Rosenbrock(_) => is_long && 4 * (track.rejected - last.work.rejected) >= 3 * REVIEW,
-            _ => false,
-        };
-        self.strikes = if is_struggling { self.strikes + 2 } else { self.strikes.saturating_sub(1) };
-        if self.strikes >= 3 {
-            self.needs_radau = true;
-            return Method::Radau;
+        if let Some(method) = self.relieve(track, last) {
+            return method;
         }
         if problem.work.steps >= self.last_comparison.work.steps + self.comparison_gap
             && self.is_explicit_cheaper(track, problem)
@@ -234,6 +226,29 @@ impl Auto {
             return Method::Rk;
         }
         self.method
+    }
+
+    /// Another implicit method, if this one has struggled in several reviews. `last` is the previous review.
+    fn relieve(&mut self, track: &Track, last: Mark) -> Option<Method> {
+        let steps_left = REVIEW as f64 * (track.span - track.time) / (track.time - last.time);
+        let rejections = (track.rejected - last.work.rejected) as f64 / REVIEW as f64;
+        let is_crawling = steps_left > 1e4 && rejections > 0.4;
+        let (is_struggling, most_strikes, relief) = match &mut self.active {
+            Active::Rosenbrock(_) => (steps_left > 100.0 && rejections >= 0.75, 3, Method::Radau),
+            Active::Bdf(bdf) => {
+                let is_held = steps_left > 100.0 && track.proposal < 1.3 * last.step;
+                (is_crawling || (is_held && bdf.is_ringing(track)), 3, Method::Radau)
+            }
+            // With one stage to find instead of three, BDF more often lands on a kink narrower than the tolerance.
+            Active::Radau(_) => (is_crawling, 10, Method::Bdf),
+            _ => return None,
+        };
+        self.strikes = if is_struggling { self.strikes + 2 } else { self.strikes.saturating_sub(1) };
+        if self.strikes < most_strikes {
+            return None;
+        }
+        self.relief = Some(relief);
+        self.relief
     }
 
     /// Whether the work so far exceeds that of building the propagators, and exact steps would be cheaper from here.

@@ -8,7 +8,7 @@
 //! [`Bdf::is_ringing`] tells when that happens.
 
 use super::differences::{Differences, HARMONIC, HIGHEST_ORDER};
-use super::linearisation::{Costs, Linearisation, is_unmoved};
+use super::linearisation::{Costs, Linearisation, Sample, is_unmoved};
 use super::spectrum::dominant_eigenvalue;
 use super::track::{Problem, Scheme, Setback, Stride, Track, rough_power};
 use super::vector::{Largest, Tolerance, accumulate, combine, wide};
@@ -246,7 +246,9 @@ impl Bdf {
                     is_sluggish = is_unmoved;
                 }
                 if is_sluggish {
-                    self.matrix.verify(problem, track, stride, &self.slope, &self.residual)?;
+                    let (x, slope, residual) = (&track.other, &self.slope, &self.residual);
+                    let sample = Sample { t: stride.end, step: stride.length, x, slope, residual };
+                    self.matrix.verify(problem, &track.tolerance, sample)?;
                 }
             }
             let known_contraction = self.solve(shift);

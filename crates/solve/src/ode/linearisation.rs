@@ -6,7 +6,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::track::{Problem, Setback, Stride, Track};
+use super::track::{Problem, Setback};
 use super::vector::{Largest, Tolerance, accumulate, combine, scatter};
 use crate::Undefined;
 use crate::linear::Lu;
@@ -36,6 +36,16 @@ pub struct Linearisation {
     push: Vec<f64>,
     point: Vec<f64>,
     reaction: Vec<f64>,
+}
+
+/// A point of a trial solution, in a step of length `step`.
+pub struct Sample<'a> {
+    pub t: f64,
+    pub step: f64,
+    pub x: &'a [f64],
+    pub slope: &'a [f64],
+    /// `f(t, x)` less the slope.
+    pub residual: &'a [f64],
 }
 
 /// Rough counts of floating-point operations.
@@ -187,30 +197,26 @@ impl Linearisation {
         self.lu.solve(vector);
     }
 
-    /// Checks that the states at the trial point, where `f` exceeds the solution's `slope` by `residual`, are truly
-    /// held near the root of that residual. Costs at most one evaluation and one solve.
+    /// Checks that the states of a sample are truly held near the root of its residual. Costs at most one evaluation
+    /// and one solve.
     ///
     /// Each state with a residual that matters is pushed the way it points. The residual must then change sign, or
     /// a Newton step must take back half the push.
-    pub fn verify(
-        &mut self,
-        problem: &mut Problem,
-        track: &Track,
-        stride: Stride,
-        slope: &[f64],
-        residual: &[f64],
-    ) -> Result<(), Setback> {
-        let (x, tolerance, n) = (&track.other, &track.tolerance, self.states);
+    pub fn verify(&mut self, problem: &mut Problem, tolerance: &Tolerance, sample: Sample) -> Result<(), Setback> {
+        let (Sample { t, step, x, slope, residual }, n) = (sample, self.states);
+        if step * tolerance.norm(x, x, [(1.0, residual)]) <= 1.0 {
+            return Ok(());
+        }
         for i in 0..n {
             let allowed = tolerance.allowed(i, x[i]);
-            let matters = stride.length * residual[i].abs() > allowed;
+            let matters = step * residual[i].abs() > allowed;
             self.push[i] = if matters { (PUSH * scatter(i).abs() * allowed).copysign(residual[i]) } else { 0.0 };
         }
         combine(&mut self.point, [(1.0, &self.push), (1.0, x)]);
         let mut reaction = std::mem::take(&mut self.reaction);
         // A state that is pushed out of the domain is within the tolerance of its edge, and can go no further.
         let mut is_frozen = false;
-        if problem.rhs(stride.end, &self.point, &mut reaction).is_ok() {
+        if problem.rhs(t, &self.point, &mut reaction).is_ok() {
             accumulate(&mut reaction[..n], [(-1.0, slope), (-self.shift.unwrap_or(0.0), &self.push)]);
             // The point is free again, and keeps the pushes that met no opposition.
             for ((unopposed, &push), reaction) in self.point.iter_mut().zip(&self.push).zip(&reaction) {

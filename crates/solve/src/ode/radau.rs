@@ -6,7 +6,7 @@
 //! The collocation cubic alone would be less accurate than the step's end. A quartic term, which matches the slope at
 //! the start in the states that are not stiff, raises it to order 4, and its defect is kept under control too.
 
-use super::linearisation::{Costs, Linearisation};
+use super::linearisation::{Costs, Linearisation, Sample, is_unmoved};
 use super::track::{Predictive, Problem, Scheme, Setback, Stride, Track, rough_power};
 use super::vector::{Largest, Term, Tolerance, accumulate, combine, combine_onto, combine_some, wide};
 use super::{Method, StepError};
@@ -40,6 +40,8 @@ const MOST_ITERATIONS: u32 = 7;
 const NEWTON_SHARE: f64 = 0.03;
 /// The trouble at which a failed iteration is put down to a kink rather than to the length of the step.
 const TROUBLE: u32 = 7;
+/// The steps after a sign of a kink in which the order of the method is not counted on.
+const WARY_STEPS: u32 = 4;
 /// Where in the step the defect is measured: at the largest error of interpolation through the nodes.
 const INSIDE: f64 = 0.86;
 
@@ -54,6 +56,9 @@ pub struct Radau {
     f: [Vec<f64>; 3],
     real_part: Vec<f64>,
     complex_part: Vec<Complex>,
+    /// The real part of the last residual, and whether an entry that matters was not seen to fall.
+    last_residual: Vec<f64>,
+    is_sluggish: bool,
     /// `f` at the accepted point, if `has_rate`.
     rate: Vec<f64>,
     has_rate: bool,
@@ -68,6 +73,8 @@ pub struct Radau {
     iterations: u32,
     /// Rises when the iteration fails with a fresh Jacobian, and falls with each step.
     trouble: u32,
+    /// For how many more steps a kink is suspected.
+    wary_steps: u32,
     control: Predictive,
 }
 
@@ -100,6 +107,8 @@ impl Radau {
             f: vectors(),
             real_part: vec![0.0; size],
             complex_part: vec![Complex { re: 0.0, im: 0.0 }; size],
+            last_residual: vec![0.0; states],
+            is_sluggish: false,
             rate: vec![0.0; states],
             has_rate: false,
             powers: vectors(),
@@ -108,6 +117,7 @@ impl Radau {
             contraction: 0.0,
             iterations: 0,
             trouble: 0,
+            wary_steps: 0,
             control: Predictive::default(),
         }
     }
@@ -158,9 +168,9 @@ impl Radau {
 
     /// One Newton correction of the stages. Returns its size in tolerances.
     fn correct(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<f64, Setback> {
-        for stage in 0..3 {
+        for (stage, node) in NODES.into_iter().enumerate() {
             combine_onto(&mut track.other, &track.x, [(1.0, &self.z[stage])]);
-            let t = if stage == 2 { stride.end } else { stride.at(NODES[stage]) };
+            let t = if stage == 2 { stride.end } else { stride.at(node) };
             problem.rhs(t, &track.other, &mut self.f[stage])?;
         }
         let (n, tolerance, per_h) = (track.x.len(), &track.tolerance, stride.length.recip());
@@ -180,6 +190,14 @@ impl Radau {
                 }
             },
         );
+        if !self.matrix.is_linear {
+            self.is_sluggish = false;
+            for (i, (last, &now)) in self.last_residual.iter_mut().zip(&real[..n]).enumerate() {
+                let matters = stride.length * now.abs() > tolerance.allowed(i, track.x[i]);
+                self.is_sluggish |= matters & (self.iterations == 0 || is_unmoved(*last, now));
+                *last = now;
+            }
+        }
         complex[n..].fill(Complex { re: 0.0, im: 0.0 });
         self.matrix.solve(real);
         self.complex.solve(complex);
@@ -205,7 +223,7 @@ impl Radau {
     /// Starts the stages halfway along a first correction, and takes the Jacobian there. Where the iteration jumps
     /// to and fro across a kink or an infinite slope, that is the steep Jacobian which holds it.
     fn start_midway(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<(), Setback> {
-        self.last_length = None;
+        (self.last_length, self.wary_steps) = (None, WARY_STEPS);
         self.predict(stride.length);
         self.correct(track, problem, stride)?;
         self.z.iter_mut().flatten().for_each(|z| *z *= 0.5);
@@ -233,6 +251,7 @@ impl Radau {
     }
 
     fn iterate(&mut self, track: &mut Track, problem: &mut Problem, stride: Stride) -> Result<(), Setback> {
+        self.iterations = 0;
         let mut last = self.correct(track, problem, stride)?;
         (self.iterations, self.contraction) = (1, 0.0);
         // One correction solves a linear problem, but for rounding in proportion to the correction.
@@ -269,8 +288,9 @@ impl Radau {
         let start_slope = terms(TO_POWERS[0].map(|weight| -weight / h), &self.z);
         combine_onto(&mut self.estimate[..n], &self.rate, start_slope);
         self.matrix.solve(&mut self.estimate);
-        // The estimate is of order 3 and the solution of order 5, so it may exceed the tolerance.
+        // The estimate is of order 3 and the solution of order 5, so it may exceed the tolerance, except at a kink.
         let allowance = (0.1 * rough_power(tolerance.relative, -1.0 / 3.0)).max(1.0);
+        let allowance = if self.wary_steps > 0 { 0.5 } else { allowance };
         let mut error = tolerance.norm(from, to, [(1.0, &self.estimate)]) / allowance;
         let has_inside = h > 8.0 * track.shortest();
         if error > 1.0 && !has_inside {
@@ -302,8 +322,15 @@ impl Radau {
         if !self.matrix.is_linear {
             combine(slope, terms(stage_weights([1.0 / h, 2.0 / h, 3.0 / h]), &self.z));
             combine(point, [(1.0, next_rate), (-1.0, slope)]);
-            if h * tolerance.norm(to, to, [(1.0, point)]) > 1.0 {
-                self.matrix.verify(problem, track, stride, slope, point)?;
+            self.matrix.verify(problem, tolerance, Sample { t: stride.end, step: h, x: to, slope, residual: point })?;
+            // A state may be let go and caught again within the step.
+            for (z, s) in self.z.iter().zip(NODES).take(if self.is_sluggish { 2 } else { 0 }) {
+                let (t, residual) = (stride.at(s), &mut self.last_residual);
+                combine_onto(point, from, [(1.0, z)]);
+                combine(slope, terms(stage_weights([1.0 / h, 2.0 * s / h, 3.0 * s * s / h]), &self.z));
+                problem.rhs(t, point, residual)?;
+                accumulate(residual, [(-1.0, slope)]);
+                self.matrix.verify(problem, tolerance, Sample { t, step: h, x: point, slope, residual })?;
             }
         }
         Ok(error)
@@ -323,6 +350,7 @@ impl Radau {
         // A polynomial that has just settled on a kink is no guide to the next step.
         self.last_length = (self.trouble < 2 * TROUBLE).then_some(stride.length);
         self.trouble = self.trouble.saturating_sub(1);
+        self.wary_steps = self.wary_steps.saturating_sub(1);
         self.is_fresh = self.matrix.is_linear;
         let caution = 17.0 / (15.0 + f64::from(self.iterations.max(2)));
         let growth = caution * self.control.growth(stride.length, error, 0.25);
@@ -366,6 +394,9 @@ impl Scheme for Radau {
                 Ok(error) => track.reject(stride, (0.85 * rough_power(error, -0.25)).max(0.1), &self.estimate)?,
                 Err(Setback::Unconverged | Setback::Frozen) if !was_fresh => {}
                 Err(setback) => track.retreat(stride, setback, &self.rate)?,
+            }
+            if track.retries >= 2 {
+                self.wary_steps = WARY_STEPS;
             }
             if !self.is_fresh || self.matrix.is_discredited() {
                 self.refresh(track, problem)?;

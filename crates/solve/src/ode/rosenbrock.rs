@@ -10,7 +10,7 @@
 //! Limits: needs an exact Jacobian and a factorisation in every step, which suits small problems. Steps stay short
 //! while a state rests on a kink or an infinite slope; [`Rosenbrock::is_stalled`] tells when that happens.
 
-use super::linearisation::{Costs, Linearisation, is_unmoved};
+use super::linearisation::{Costs, Linearisation, Sample, is_unmoved};
 use super::track::{Predictive, Problem, Scheme, Setback, Stride, Track, rough_power};
 use super::vector::{Term, accumulate, combine, combine_onto, combine_some};
 use super::{Method, StepError};
@@ -63,7 +63,7 @@ pub struct Rosenbrock {
     /// `f` at the accepted point, if `has_rate`.
     rate: Vec<f64>,
     has_rate: bool,
-    /// `f` at the trial point.
+    /// `f` at the trial point; scratch space until that is known.
     next_rate: Vec<f64>,
     /// `f` two corrections before the trial point.
     early_rate: Vec<f64>,
@@ -208,7 +208,12 @@ impl Rosenbrock {
         if h > 8.0 * track.shortest() {
             combine(&mut self.scratch, interpolant(INSIDE, from, to, &self.bend));
             problem.rhs(stride.at(INSIDE), &self.scratch, &mut self.error)?;
-            accumulate(&mut self.error[..n], slope(-h.recip(), INSIDE, from, to, &self.bend));
+            combine(&mut self.next_rate, slope(h.recip(), INSIDE, from, to, &self.bend));
+            accumulate(&mut self.error[..n], [(-1.0, &self.next_rate)]);
+            if !self.matrix.is_linear {
+                let (x, slope, residual) = (&self.scratch, &self.next_rate, &self.error);
+                self.matrix.verify(problem, tolerance, Sample { t: stride.at(INSIDE), step: h, x, slope, residual })?;
+            }
             self.matrix.solve(&mut self.error);
             error = error.max(tolerance.norm(from, to, [(1.0, &self.error)]) / SHARE);
             if error > 1.0 {
@@ -225,7 +230,8 @@ impl Rosenbrock {
                     && h * residual[i].abs() > tolerance.allowed(i, to[i])
             };
             if (0..n).any(is_suspect) {
-                self.matrix.verify(problem, track, stride, &self.scratch, residual)?;
+                let sample = Sample { t: stride.end, step: h, x: to, slope: &self.scratch, residual };
+                self.matrix.verify(problem, tolerance, sample)?;
             }
         }
         Ok(error)

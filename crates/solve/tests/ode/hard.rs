@@ -211,3 +211,40 @@ fn levelled_tanks_stay_level_while_other_states_move() {
         }
     }
 }
+
+#[test]
+fn a_brief_release_from_a_stiff_stop_is_not_stepped_over() {
+    // The stop lets go for a tenth of each period; `y` sums what `x` does meanwhile.
+    let (level, period) = (0.95, std::f64::consts::TAU);
+    let half_width = f64::acos(level);
+    let height = |t: f64| t.sin() + half_width.sin() - level * (t + half_width);
+    let area: f64 = (0..100_000).map(|k| height(-half_width + 2e-5 * (f64::from(k) + 0.5)).max(0.0) * 2e-5).sum();
+    for method in ITERATING {
+        let mut problem = Problem::dense(
+            [0.0, 0.0],
+            move |t, [x, _]| [-t.cos() - level - 1e12 * x.min(0.0), x],
+            |t, [x, _]| ([[if x < 0.0 { -1e12 } else { 0.0 }, 0.0], [1.0, 0.0]], [t.sin(), 0.0]),
+        )
+        .forced();
+        let options = Options { interval: 0.6, ..problem.options(method, 1e-6, 20.0 * period) };
+        let (integrator, outcome) = problem.solve(&options);
+        assert_eq!(outcome, Ok(()));
+        assert!((integrator.state()[1] / (20.0 * area) - 1.0).abs() < 1e-4, "{method:?}: {:?}", integrator.state());
+    }
+}
+
+#[test]
+fn friction_far_narrower_than_the_tolerance_sticks() {
+    // Each half swing loses 2 of its amplitude, so the mass stops at -0.5.
+    for rtol in [1e-3, 1e-4, 1e-6] {
+        let grip = |v: f64| (1e7 * v).tanh();
+        let mut problem = Problem::dense(
+            [10.5, 0.0],
+            move |_, [x, v]| [v, -x - grip(v)],
+            move |_, [_, v]| ([[0.0, 1.0], [-1.0, -1e7 * (1.0 - grip(v).powi(2))]], [0.0; 2]),
+        );
+        let (integrator, outcome) = problem.solve(&problem.options(Method::Auto, rtol, 30.0));
+        assert!(outcome.is_ok() && integrator.work().steps < 2000, "{rtol}: {:?}", integrator.work());
+        assert!((integrator.state()[0] + 0.5).abs() < 20.0 * rtol, "{rtol}: {:?}", integrator.state());
+    }
+}
