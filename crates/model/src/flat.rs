@@ -7,6 +7,8 @@
 use halfarrow_expr::{ExprId, Graph, VarId, typed_id};
 use halfarrow_syntax::Span;
 
+use crate::units::Units;
+use crate::variables::VariableIndex;
 use crate::{NameId, Names};
 
 typed_id!(
@@ -43,6 +45,9 @@ pub struct Flat {
     /// The main model's parameters, indexed by `ParamId`.
     pub params: Vec<Param>,
     pub experiment: Experiment,
+    pub(crate) index: VariableIndex,
+    /// `None` if no unit is written.
+    pub(crate) units: Option<Units>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -191,6 +196,8 @@ pub struct Param {
     pub value: f64,
     /// It shaped the graph, so expressions hold its number and not its symbol.
     pub structural: bool,
+    /// What `value` was computed from, in other parameters.
+    pub definition: ExprId,
 }
 
 /// The model's own defaults for a run.

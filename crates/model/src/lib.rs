@@ -3,11 +3,19 @@
 //! Internal to `halfarrow`, which is the only public API.
 
 mod causality;
+mod columns;
 mod files;
 mod flat;
+mod flatten;
 pub mod limits;
+mod lookup;
 mod names;
 mod program;
+mod resolve;
+mod suggest;
+mod template;
+mod units;
+mod variables;
 
 use std::path::Path;
 
@@ -39,13 +47,17 @@ pub struct Flattened {
 /// # Errors
 /// What is wrong with the model, along with any warnings.
 pub fn flatten(
-    _program: &Program,
-    _model: Option<&str>,
-    _overrides: &[Override],
-    _files: &dyn Files,
-    _sources: &mut Sources,
+    program: &Program,
+    model: Option<&str>,
+    overrides: &[Override],
+    files: &dyn Files,
+    sources: &mut Sources,
 ) -> Result<Flattened, Vec<Diagnostic>> {
-    todo!()
+    let resolved = resolve::resolve(program, model, overrides, files, sources)?;
+    match flatten::flatten(&resolved) {
+        Ok(flat) => Ok(Flattened { flat, warnings: resolved.warnings }),
+        Err(errors) => Err(errors.into_iter().chain(resolved.warnings).collect()),
+    }
 }
 
 /// Flattens a model that needs no files. Its text is called `model.bond`.
@@ -56,21 +68,4 @@ pub fn flatten_text(text: &str) -> Result<Flat, Vec<Diagnostic>> {
     let mut sources = Sources::default();
     let program = Program::from_text(Path::new("model.bond"), text, &NoFiles, &mut sources)?;
     Ok(flatten(&program, None, &[], &NoFiles, &mut sources)?.flat)
-}
-
-impl Flat {
-    /// The variables and parameters that the paths name. `*` is a wildcard. May add variables and equations.
-    pub fn columns(&mut self, _patterns: &[impl AsRef<str>]) -> Result<Vec<Column>, Vec<Diagnostic>> {
-        todo!()
-    }
-
-    /// What to report when nothing is asked for.
-    pub fn default_columns(&mut self) -> Vec<Column> {
-        todo!()
-    }
-
-    /// What messages call a variable, such as `s[3].cap.e` or `der(x)`.
-    pub fn variable_path(&self, _variable: halfarrow_expr::VarId) -> String {
-        todo!()
-    }
 }

@@ -28,3 +28,5 @@ pub const MAX_IMPORT_DEPTH: usize = 64;
 pub const MAX_FILES: usize = 10_000;
 /// Variables reported when none are asked for.
 pub const MAX_DEFAULT_COLUMNS: usize = 100;
+/// Errors reported at once.
+pub const MAX_ERRORS: usize = 100;

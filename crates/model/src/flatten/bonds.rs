@@ -1,0 +1,272 @@
+//! Adds bonds, and checks that every node has the bonds that its kind needs, pointing the right way.
+
+use halfarrow_syntax::ast::Direction;
+use halfarrow_syntax::{Diagnostic, Span};
+
+use super::{Fallible, Flattener, Scope, Stop, recover};
+use crate::lookup::Target;
+use crate::names::{InstanceId, Slot};
+use crate::suggest::listed;
+use crate::template::Path;
+use crate::{Bond, Kind, NameId, NodeId};
+
+#[derive(Default)]
+pub(super) struct Bonding {
+    /// Indexed by `NodeId`.
+    nodes: Vec<Attached>,
+    /// The ends that the lists on either side of an arrow lead to.
+    tails: Vec<(NameId, Span)>,
+    heads: Vec<(NameId, Span)>,
+    /// Some bond is missing because of an error, so a lack of bonds would be no news.
+    is_incomplete: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Attached {
+    port: Option<Direction>,
+    inward: bool,
+    outward: bool,
+}
+
+impl Bonding {
+    pub fn add_node(&mut self, port: Option<Direction>) {
+        self.nodes.push(Attached { port, inward: false, outward: false });
+    }
+
+    pub fn skip(&mut self) {
+        self.is_incomplete = true;
+    }
+}
+
+fn keyword(direction: Direction) -> &'static str {
+    if direction == Direction::In { "in" } else { "out" }
+}
+
+impl<'a> Flattener<'a> {
+    pub(super) fn chain(&mut self, lists: &'a [Vec<Path>], scope: &Scope<'a>) -> Fallible {
+        self.bonding.heads.clear();
+        for list in lists {
+            std::mem::swap(&mut self.bonding.tails, &mut self.bonding.heads);
+            self.bonding.heads.clear();
+            for path in list {
+                let end = self.end(path, scope).map(|name| self.bonding.heads.push((name, path.span)));
+                recover(end.inspect_err(|_| self.bonding.skip()))?;
+            }
+            for tail in 0..self.bonding.tails.len() {
+                for head in 0..self.bonding.heads.len() {
+                    let bonded = self.bond(self.bonding.tails[tail], self.bonding.heads[head], scope);
+                    recover(bonded.inspect_err(|_| self.bonding.skip()))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A node or a component of this model, or a port of such a component.
+    fn end(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible<NameId> {
+        let (target, span) = (self.follow(path, scope)?, path.span);
+        let (names, here) = (&self.flat.names, self.origins[scope.instance.index()].name);
+        let holder =
+            |name| names.ancestry(names.parent(name)).find(|&outer| !names.is_array(outer)).unwrap_or(NameId::ROOT);
+        if let Target::Name(name) = target {
+            let is_reachable = match names.slot(name) {
+                Slot::Node(node) if self.bonding.nodes[node.index()].port.is_some() => {
+                    holder(name) == here || holder(holder(name)) == here
+                }
+                Slot::Node(_) | Slot::Instance(_) => holder(name) == here,
+                _ => false,
+            };
+            if is_reachable {
+                return Ok(name);
+            }
+        }
+        Err(self.error(span, |this| this.not_an_end(target).label(span, "cannot take a bond")))
+    }
+
+    fn not_an_end(&self, target: Target) -> Diagnostic {
+        let path = self.flat.target_path(target);
+        match target {
+            Target::Name(name) if self.flat.names.is_array(name) => {
+                Diagnostic::error(format!("a bond to the whole array `{path}` is reserved for a later version"))
+                    .help(format!("{}, or bond them all in a `for`", self.flat.pick_a_member(name)))
+            }
+            Target::Name(name) if matches!(self.flat.names.slot(name), Slot::Node(_) | Slot::Instance(_)) => {
+                Diagnostic::error(format!("`{path}` is inside a component, where a bond cannot reach it"))
+                    .help("give the component a `port` that leads to it")
+            }
+            _ => Diagnostic::error(format!("`{path}` is a value, not a node"))
+                .help("a signal needs no bond: use it in an argument, as in `MSe:drive(u)`, or in an equation"),
+        }
+    }
+
+    fn bond(&mut self, tail: (NameId, Span), head: (NameId, Span), scope: &Scope) -> Fallible {
+        let span = Span { start: tail.1.start, end: head.1.end };
+        let (tail_node, head_node) = (self.node_at(tail, Direction::Out)?, self.node_at(head, Direction::In)?);
+        let bond = Bond { tail: tail_node, head: head_node, span };
+        if tail_node == head_node {
+            return Err(self.error(span, |this| {
+                Diagnostic::error(format!("`{}` is bonded to itself", this.path(tail.0)))
+                    .label(span, "both ends are the same")
+            }));
+        }
+        self.attach(bond, Direction::Out, tail.1, scope)?;
+        self.attach(bond, Direction::In, head.1, scope)?;
+        self.flat.bonds.push(bond);
+        self.check_growth(span)
+    }
+
+    /// The node itself, or the component's only port that takes a bond in this direction.
+    fn node_at(&mut self, (name, span): (NameId, Span), direction: Direction) -> Fallible<NodeId> {
+        let component = match self.flat.names.slot(name) {
+            Slot::Node(node) => return Ok(node),
+            Slot::Instance(component) => component,
+            _ => return Err(Stop::Failed),
+        };
+        let fits = |this: &Self, port: NodeId| this.bonding.nodes[port.index()].port == Some(direction);
+        let mut fitting = self.flat.names.ports(component).filter(|&port| fits(self, port));
+        if let (Some(port), None) = (fitting.next(), fitting.next()) {
+            return Ok(port);
+        }
+        drop(fitting);
+        Err(self.error(span, |this| {
+            let (path, way) = (this.path(name), keyword(direction));
+            let (fitting, others): (Vec<_>, Vec<_>) =
+                this.flat.names.ports(component).partition(|&port| fits(this, port));
+            let paths = |ports: &[NodeId]| listed(&ports.iter().map(|&port| this.node_path(port)).collect::<Vec<_>>());
+            let error = match (fitting.is_empty(), others.is_empty()) {
+                (false, _) => Diagnostic::error(format!("`{path}` has more than one `port {way}`"))
+                    .help(format!("name one of {}", paths(&fitting))),
+                (true, false) => Diagnostic::error(format!("`{path}` has no `port {way}`"))
+                    .help(format!("reverse the bond to use {}", paths(&others))),
+                (true, true) => Diagnostic::error(format!("`{path}` has no ports"))
+                    .help("connect its inputs and outputs with equations"),
+            };
+            error.label(span, "bonded here")
+        }))
+    }
+
+    fn node_path(&self, node: NodeId) -> String {
+        self.path(self.flat.nodes[node.index()].name)
+    }
+
+    /// Attaches one end of a bond: `In` for its head, `Out` for its tail.
+    fn attach(&mut self, bond: Bond, direction: Direction, span: Span, scope: &Scope) -> Fallible {
+        let is_inward = direction == Direction::In;
+        let id = if is_inward { bond.head } else { bond.tail };
+        let (node, attached) = (self.flat.nodes[id.index()], self.bonding.nodes[id.index()]);
+        let taken_this_way = if is_inward { attached.inward } else { attached.outward };
+        let is_inside = || self.flat.names.parent(node.name) == self.origins[scope.instance.index()].name;
+        let (is_reversed, is_taken) = match node.kind {
+            Kind::Zero | Kind::One => (false, false),
+            Kind::Transformer(_) | Kind::Gyrator(_) => (false, taken_this_way),
+            Kind::Port | Kind::Terminal => ((attached.port == Some(direction)) == is_inside(), taken_this_way),
+            Kind::EffortSource(_) | Kind::FlowSource(_) => (false, attached.inward || attached.outward),
+            _ => (!is_inward, attached.inward),
+        };
+        if is_reversed {
+            return Err(self.error_about(bond.span, span, |this| this.reversed(bond, id)));
+        }
+        if is_taken {
+            return Err(self.error_about(bond.span, span, |this| this.one_too_many(bond, id)));
+        }
+        let attached = &mut self.bonding.nodes[id.index()];
+        *(if is_inward { &mut attached.inward } else { &mut attached.outward }) = true;
+        Ok(())
+    }
+
+    fn reversed(&self, bond: Bond, node: NodeId) -> Diagnostic {
+        let [path, tail, head] = [node, bond.tail, bond.head].map(|node| self.node_path(node));
+        let message = match self.bonding.nodes[node.index()].port {
+            Some(direction) => format!("this bond runs against `{path}`, which is a `port {}`", keyword(direction)),
+            None => format!("the bond of `{path}` must point into it"),
+        };
+        Diagnostic::error(message)
+            .label(bond.span, "points the wrong way")
+            .help(format!("reverse it: `{head} -> {tail}`"))
+    }
+
+    fn one_too_many(&self, bond: Bond, node: NodeId) -> Diagnostic {
+        let (path, is_head) = (self.node_path(node), bond.head == node);
+        let has_two_sides =
+            matches!(self.flat.nodes[node.index()].kind, Kind::Transformer(_) | Kind::Gyrator(_) | Kind::Port);
+        let is_rival = |other: &&Bond| {
+            (other.head == node && (is_head || !has_two_sides)) || (other.tail == node && (!is_head || !has_two_sides))
+        };
+        let first = self.flat.bonds.iter().find(is_rival).map(|first| first.span).filter(|&first| first != bond.span);
+        let error = match self.flat.nodes[node.index()].kind {
+            Kind::Transformer(_) | Kind::Gyrator(_) => {
+                Diagnostic::error(format!("`{path}` has two {} bonds", if is_head { "inward" } else { "outward" }))
+                    .help("a two-port takes one bond in and one out: reverse one, or join the two at a junction")
+            }
+            Kind::Port => Diagnostic::error(format!("the port `{path}` has two bonds on one side"))
+                .help("bond it to a 0- or 1-junction, and the others to that"),
+            _ => Diagnostic::error(format!("`{path}` has two bonds, but takes only one"))
+                .help("bond it to a 0- or 1-junction, and the others to that"),
+        };
+        error.label(bond.span, "the second bond").label(first.unwrap_or(Span::NONE), "the first bond")
+    }
+
+    /// Reports the bonds that are missing, and tells terminals from ports.
+    pub(super) fn check_bond_counts(&mut self) -> Fallible {
+        if self.bonding.is_incomplete {
+            return Ok(());
+        }
+        (0..self.flat.nodes.len()).map(NodeId::new).try_for_each(|node| recover(self.check_bond_count(node)))
+    }
+
+    fn check_bond_count(&mut self, id: NodeId) -> Fallible {
+        let (node, Attached { port, inward, outward }) = (self.flat.nodes[id.index()], self.bonding.nodes[id.index()]);
+        let missing = match (node.kind, port) {
+            (_, Some(Direction::In)) => return self.check_port(id, Direction::In, inward, outward),
+            (_, Some(Direction::Out)) => return self.check_port(id, Direction::Out, outward, inward),
+            _ if !inward && !outward => "",
+            (Kind::Transformer(_) | Kind::Gyrator(_), _) if !inward => "inward ",
+            (Kind::Transformer(_) | Kind::Gyrator(_), _) if !outward => "outward ",
+            _ => return Ok(()),
+        };
+        Err(self.error(node.span, |this| {
+            let path = this.node_path(id);
+            let bond = match node.kind {
+                Kind::EffortSource(_) | Kind::FlowSource(_) => format!("{path} -> …"),
+                Kind::Transformer(_) | Kind::Gyrator(_) | Kind::Zero | Kind::One => format!("… -> {path} -> …"),
+                _ => format!("… -> {path}"),
+            };
+            Diagnostic::error(format!("`{path}` has no {missing}bond"))
+                .label(node.span, "declared here")
+                .help(format!("bond it, as in `{bond}`, or remove it"))
+        }))
+    }
+
+    fn check_port(&mut self, id: NodeId, direction: Direction, outside: bool, inside: bool) -> Fallible {
+        let port = self.flat.nodes[id.index()];
+        if !inside {
+            self.flat.nodes[id.index()].kind = Kind::Terminal;
+        }
+        // An equation that uses the port may have been skipped because of an error.
+        if !inside && !self.flat.has_variables(id) && self.errors.is_empty() {
+            return Err(self.error(port.span, |this| {
+                Diagnostic::error(format!("the port `{}` is not used inside its model", this.node_path(id)))
+                    .label(port.span, "declared here")
+                    .help("bond it, or use its `e` and `f` in equations")
+            }));
+        }
+        let Some((component, _)) = self.flat.names.as_field(port.name).filter(|_| !outside) else { return Ok(()) };
+        if component == InstanceId::MAIN {
+            return Err(self.error(port.span, |this| {
+                Diagnostic::error(format!("the port `{}` is open, since its model is the main one", this.node_path(id)))
+                    .label(port.span, "declared here")
+                    .help("use the model as a component, and bond its ports")
+            }));
+        }
+        let span = self.declaration(self.origins[component.index()].declared).span;
+        Err(self.error_about(span, port.span, |this| {
+            let path = this.node_path(id);
+            let bond =
+                if direction == Direction::In { format!("Sf:none(0) -> {path}") } else { format!("{path} -> De:tip") };
+            Diagnostic::error(format!("the port `{path}` is open"))
+                .label(span, "nothing is bonded to this component's port")
+                .label(port.span, "the port")
+                .help(format!("bond it; if nothing flows there, write `{bond}`"))
+        }))
+    }
+}

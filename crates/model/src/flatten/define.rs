@@ -1,0 +1,214 @@
+//! The second pass: lowers the arguments, laws and equations of each instance.
+
+use halfarrow_expr::{ExprId, VarId};
+use halfarrow_syntax::{Diagnostic, Span, ast};
+
+use super::{Fallible, Flattener, Scope, Stop, recover};
+use crate::names::{InstanceId, Key, Slot};
+use crate::template::{self, Declared, Element, ElementKind, Expr, Index, Path, Statement};
+use crate::units::Unit;
+use crate::{Equation, Kind, Law, NameId, NodeId, Quantity, Start, Watch};
+
+const SIDES: &str = "the two sides of an equation";
+
+impl ElementKind {
+    /// `expr` is the value, or else what the law makes zero.
+    pub(super) fn with(self, expr: ExprId, is_law: bool) -> Kind {
+        let law = if is_law { Law::Implicit(expr) } else { Law::Linear(expr) };
+        match self {
+            Self::EffortSource => Kind::EffortSource(expr),
+            Self::FlowSource => Kind::FlowSource(expr),
+            Self::Resistor => Kind::Resistor(law),
+            Self::Capacitor => Kind::Capacitor(law),
+            Self::Inertia => Kind::Inertia(law),
+            Self::Transformer => Kind::Transformer(expr),
+            Self::Gyrator => Kind::Gyrator(expr),
+            Self::Zero => Kind::Zero,
+            Self::One => Kind::One,
+            Self::EffortDetector => Kind::EffortDetector,
+            Self::FlowDetector => Kind::FlowDetector,
+        }
+    }
+}
+
+impl<'a> Flattener<'a> {
+    /// Those that hold the instance must be defined already, since they may bind its inputs.
+    pub(super) fn define_instance(&mut self, instance: InstanceId) -> Fallible {
+        let scope = self.scope(instance);
+        self.define_block(&scope.template.body, &scope)?;
+        self.bind_remaining_inputs()
+    }
+
+    fn define_block(&mut self, statements: &'a [Statement], scope: &Scope<'a>) -> Fallible {
+        statements.iter().try_for_each(|statement| recover(self.define_statement(statement, scope)))
+    }
+
+    fn define_statement(&mut self, statement: &'a Statement, scope: &Scope<'a>) -> Fallible {
+        match statement {
+            Statement::Declare(number) => {
+                let declaration = &scope.template.declarations[*number as usize];
+                let name = self.flat.names.field(scope.instance, declaration.field);
+                self.define_members(name, &declaration.indices, *number, scope)
+            }
+            Statement::Bonds(lists) => self.chain(lists, scope),
+            Statement::Equation(equation) => self.define_equation(equation, scope),
+            Statement::Initial(equation) => {
+                let equation = self.equation(equation, &Scope { at_start: true, ..*scope })?;
+                self.flat.initial.push(equation);
+                Ok(())
+            }
+            Statement::Guess(target, value) => self.guess(target, value, scope),
+            Statement::Watch(condition, message, span) => {
+                let condition = self.lower(condition, scope)?;
+                let trigger = if message.is_some() { self.negation(condition) } else { condition };
+                if trigger.literal() != Some(0.0) {
+                    let trigger = self.expr(trigger);
+                    self.flat.watches.push(Watch {
+                        trigger,
+                        message: message.clone(),
+                        owner: scope.owner,
+                        span: *span,
+                    });
+                }
+                self.check_growth(*span)
+            }
+            Statement::For(repeated) => {
+                self.repeat(repeated, scope, Self::define_block).inspect_err(|_| self.bonding.skip())
+            }
+            Statement::If(branches, otherwise) => {
+                let block = self.chosen_block(branches, otherwise, scope).inspect_err(|_| self.bonding.skip())?;
+                self.define_block(block, scope)
+            }
+        }
+    }
+
+    fn define_members(&mut self, name: NameId, indices: &'a [Index], number: u32, scope: &Scope<'a>) -> Fallible {
+        let Some((index, inner)) = indices.split_first() else { return self.define_one(name, number, scope) };
+        let (first, count) = self.members(index, scope)?;
+        (0..count).try_for_each(|offset| {
+            let member = self.flat.names.child(name, Key::Index(first + offset as i32)).ok_or(Stop::Failed)?;
+            recover(self.define_members(member, inner, number, scope))
+        })
+    }
+
+    fn define_one(&mut self, name: NameId, number: u32, scope: &Scope<'a>) -> Fallible {
+        let declaration = &scope.template.declarations[number as usize];
+        let (span, scope) = (declaration.span, &Scope { owner: name, ..*scope });
+        match (&declaration.declared, self.flat.names.slot(name)) {
+            (Declared::Param(_), _) => drop(self.param(name, span)?),
+            (Declared::Variable(ast::Role::Input, _), Slot::Variable(input)) => {
+                self.await_binding(input, number, scope)
+            }
+            (Declared::Variable(_, Some(value)), Slot::Variable(variable)) => {
+                self.bind(variable, value, span, scope)?
+            }
+            (Declared::Element(element), Slot::Node(node)) => self.define_element(node, element, scope)?,
+            (Declared::Component(_, arguments), Slot::Instance(component)) => {
+                self.pass_inputs(component, arguments, scope)?
+            }
+            _ => {}
+        }
+        self.check_growth(span)
+    }
+
+    /// Adds the equation `variable = value`.
+    pub(super) fn bind(&mut self, variable: VarId, value: &'a Expr, span: Span, scope: &Scope<'a>) -> Fallible {
+        let scope = Scope { owner: self.flat.variables[variable.index()].name, ..*scope };
+        let right = self.lower(value, &scope)?;
+        self.units.same(Unit::Variable(variable), right.unit, scope.site(SIDES, span));
+        let (left, right) = (self.flat.exprs.var(variable), self.expr(right));
+        self.flat.equations.push(Equation { left, right, owner: scope.owner, span });
+        Ok(())
+    }
+
+    fn define_equation(&mut self, equation: &'a template::Equation, scope: &Scope<'a>) -> Fallible {
+        if let Some(input) = self.input_alone(&equation.left, scope)? {
+            return self.bind_input(input, &equation.right, equation.span, scope);
+        }
+        let equation = self.equation(equation, scope)?;
+        self.flat.equations.push(equation);
+        Ok(())
+    }
+
+    fn equation(&mut self, equation: &'a template::Equation, scope: &Scope<'a>) -> Fallible<Equation> {
+        let span = equation.span;
+        let left = self.lower(&equation.left, scope)?;
+        let alone = left.as_expr().and_then(|left| self.flat.exprs.as_var(left));
+        let scope =
+            Scope { owner: alone.map_or(scope.owner, |alone| self.flat.variables[alone.index()].name), ..*scope };
+        let right = self.lower(&equation.right, &scope)?;
+        if let (Some(_), Some(_), template::ExprKind::Path(_)) =
+            (self.present_value(left), self.present_value(right), &equation.left.kind)
+        {
+            return Err(self.error(span, |_| {
+                Diagnostic::error("this equation holds no variable")
+                    .label(equation.left.span, "this is a parameter")
+                    .help("a parameter gets its value where it is declared, as an argument, or with `--set`")
+            }));
+        }
+        self.units.same(left.unit, right.unit, scope.site(SIDES, span));
+        self.check_growth(span)?;
+        Ok(Equation { left: self.expr(left), right: self.expr(right), owner: scope.owner, span })
+    }
+
+    fn guess(&mut self, target: &'a Path, value: &'a Expr, scope: &Scope<'a>) -> Fallible {
+        let guessed = self.read(target, scope)?;
+        let Some(variable) = guessed.as_expr().and_then(|guessed| self.flat.exprs.as_var(guessed)) else {
+            return Err(self.error(target.span, |_| {
+                Diagnostic::error("only a variable takes a guess").label(target.span, "this is not one")
+            }));
+        };
+        let seed = self.constant(value, "a guess", scope)?;
+        self.units.same(guessed.unit, seed.unit, scope.site("a variable and its guess", value.span));
+        let seed = self.expr(seed);
+        self.flat.guesses.push((variable, seed));
+        self.check_growth(value.span)
+    }
+
+    fn define_element(&mut self, node: NodeId, element: &'a Element, scope: &Scope<'a>) -> Fallible {
+        let set = self.overridden_element(scope.owner, element);
+        let main = Scope { owner: scope.owner, ..self.scope(InstanceId::MAIN) };
+        if let Some((value, scope)) =
+            set.value.map(|value| (value, &main)).or(element.value.as_ref().map(|value| (value, scope)))
+        {
+            let mut lowered = self.lower(value, scope)?;
+            if set.value.is_some() {
+                lowered = self.in_unit_of(element.value.as_ref(), lowered, scope.owner, value.span);
+            }
+            self.units.linear_law(node, element.kind, lowered.unit, scope.site("a value", value.span));
+            self.flat.nodes[node.index()].kind = element.kind.with(self.expr(lowered), false);
+        } else if let Some(law) = &element.law {
+            let scope = Scope { element: Some(node), ..*scope };
+            let (left, right) = (self.lower(&law.left, &scope)?, self.lower(&law.right, &scope)?);
+            self.units.same(left.unit, right.unit, scope.site("the two sides of the law", law.span));
+            let (left, right) = (self.expr(left), self.expr(right));
+            self.flat.nodes[node.index()].kind = element.kind.with(self.flat.exprs.sub(left, right), true);
+        }
+        match (set.start, &element.start) {
+            (Some((quantity, value)), _) => self.start(node, quantity, value, &main),
+            (None, Some((quantity, value))) => self.start(node, *quantity, value, scope),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// A start value that is not constant is an `initial` equation.
+    fn start(&mut self, node: NodeId, quantity: Quantity, value: &'a Expr, scope: &Scope<'a>) -> Fallible {
+        let span = value.span;
+        let start = self.lower(value, &Scope { at_start: true, ..*scope })?;
+        let unit = self.unit_of(node, quantity, span, scope);
+        self.units.same(unit, start.unit, scope.site("a storage and its start value", span));
+        let value = self.expr(start);
+        if self.present_value(start).is_some() {
+            self.flat.starts.push(Start { node, quantity, value, span });
+        } else {
+            let variable = self.flat.quantity(node, quantity);
+            self.flat.initial.push(Equation {
+                left: self.flat.exprs.var(variable),
+                right: value,
+                owner: scope.owner,
+                span,
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,260 @@
+//! Lowers expressions into the graph, with functions expanded and numbers folded.
+
+use halfarrow_expr::{Binary, ExprId, Node, Unary};
+use halfarrow_syntax::ast::{ProductOp, SumOp};
+use halfarrow_syntax::{Diagnostic, Span};
+
+use super::{Fallible, Flattener, Scope, Stop};
+use crate::limits::MAX_EXPRESSION_DEPTH;
+use crate::template::{Expr, ExprKind};
+use crate::units::{Site, Unit};
+use crate::variables::Attribute;
+
+/// A lowered expression. Numbers stay out of the graph until they are kept, so indices leave nothing behind.
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    form: Form,
+    pub unit: Unit,
+    /// Whether it is known to be 0 or 1.
+    pub is_boolean: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Number(f64),
+    Expr(ExprId),
+}
+
+impl Value {
+    #[inline]
+    pub fn number(number: f64) -> Self {
+        Self { form: Form::Number(number), unit: Unit::Any, is_boolean: false }
+    }
+
+    #[inline]
+    pub fn varying(expr: ExprId, unit: Unit) -> Self {
+        Self { form: Form::Expr(expr), unit, is_boolean: false }
+    }
+
+    #[inline]
+    pub fn literal(self) -> Option<f64> {
+        if let Form::Number(number) = self.form { Some(number) } else { None }
+    }
+
+    /// `None` for a plain number.
+    pub fn as_expr(self) -> Option<ExprId> {
+        if let Form::Expr(expr) = self.form { Some(expr) } else { None }
+    }
+
+    #[inline]
+    pub fn in_unit(self, unit: Unit) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub fn boolean(self) -> Self {
+        Self { unit: Unit::PURE, is_boolean: true, ..self }
+    }
+}
+
+impl Scope<'_> {
+    #[inline]
+    pub(super) fn site(&self, what: &'static str, span: Span) -> Site {
+        Site { what, owner: self.owner, span }
+    }
+}
+
+impl<'a> Flattener<'a> {
+    #[inline]
+    pub(super) fn lower(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
+        match &expr.kind {
+            ExprKind::Number(number) => Ok(Value::number(*number)),
+            ExprKind::Local(local) => Ok(self.locals[scope.frame + local]),
+            _ => self.lower_nested(expr, scope),
+        }
+    }
+
+    fn lower_nested(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
+        if self.size.nesting >= MAX_EXPRESSION_DEPTH {
+            let limit = format!("with its functions expanded, this passes the limit of {MAX_EXPRESSION_DEPTH} levels");
+            return Err(self.past_limit(Diagnostic::error(limit).label(expr.span, "nested too deeply")));
+        }
+        self.size.nesting += 1;
+        let value = self.operation(expr, scope);
+        self.size.nesting -= 1;
+        self.finite(value?, expr.span, scope)
+    }
+
+    fn operation(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Number(_) | ExprKind::Local(_) => self.lower(expr, scope),
+            ExprKind::Measure(number, dimension) => {
+                Ok(Value::number(*number).in_unit(self.units.written(**dimension, span)))
+            }
+            ExprKind::Time => self.time(span, scope),
+            ExprKind::Own(quantity) => {
+                self.attribute(scope.element.ok_or(Stop::Failed)?, Attribute::Quantity(*quantity), span, scope)
+            }
+            ExprKind::Path(path) => self.read(path, scope),
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, span, scope),
+            ExprKind::Builtin(builtin, arguments) => self.builtin(*builtin, arguments, span, scope),
+            ExprKind::Table(table, argument) => self.table(*table, argument, scope),
+            ExprKind::Negate(inner) => {
+                let inner = self.lower(inner, scope)?;
+                Ok(self.unary(Unary::Neg, inner).in_unit(inner.unit))
+            }
+            ExprKind::Not(inner) => self.lower(inner, scope).map(|inner| self.negation(inner)),
+            ExprKind::Power(operands) => {
+                let (base, exponent) = (self.lower(&operands[0], scope)?, self.lower(&operands[1], scope)?);
+                let unit = self.present_value(exponent).map_or(Unit::Any, |exponent| {
+                    self.units.product(Unit::PURE, base.unit, exponent, scope.site("a power and its use", span))
+                });
+                Ok(self.binary(Binary::Pow, base, exponent).in_unit(unit))
+            }
+            ExprKind::Sum(terms) => self.sum(terms, span, scope),
+            ExprKind::Product(factors) => self.product(factors, span, scope),
+            ExprKind::Compare(op, operands) => self.compare(*op, operands, span, scope),
+            ExprKind::And(operands) => self.junction_of(operands, true, scope),
+            ExprKind::Or(operands) => self.junction_of(operands, false, scope),
+            ExprKind::If(branches, otherwise) => self.conditional(branches, otherwise, span, scope),
+        }
+    }
+
+    #[inline]
+    fn finite(&mut self, value: Value, span: Span, scope: &Scope) -> Fallible<Value> {
+        match self.present_value(value) {
+            Some(number) if !number.is_finite() => Err(self.error(span, |this| {
+                let (what, help) = if number.is_nan() {
+                    ("not a number", "look for 0/0, or for a root, a power or a logarithm of a negative value")
+                } else {
+                    ("infinite", "look for a division by zero, the logarithm of zero, or an overflow")
+                };
+                Diagnostic::error(format!("a constant in {} is {what}", this.flat.names.quoted(scope.owner)))
+                    .label(span, format!("this is {what}"))
+                    .help(help)
+            })),
+            _ => Ok(value),
+        }
+    }
+
+    pub(super) fn time(&self, span: Span, scope: &Scope) -> Fallible<Value> {
+        if scope.constant { Err(Stop::Varies(span)) } else { Ok(Value::varying(ExprId::TIME, Unit::TIME)) }
+    }
+
+    #[inline]
+    pub(super) fn expr(&mut self, value: Value) -> ExprId {
+        match value.form {
+            Form::Number(number) => self.flat.exprs.number(number),
+            Form::Expr(expr) => expr,
+        }
+    }
+
+    #[inline]
+    pub(super) fn value_of(&self, expr: ExprId, unit: Unit) -> Value {
+        self.flat.exprs.literal(expr).map_or(Value::varying(expr, unit), |number| Value::number(number).in_unit(unit))
+    }
+
+    /// What it comes to with the parameters as they are. `None` if it varies in time.
+    #[inline]
+    pub(super) fn present_value(&self, value: Value) -> Option<f64> {
+        match value.form {
+            Form::Number(number) => Some(number),
+            Form::Expr(expr) => self.flat.exprs.constant(expr),
+        }
+    }
+
+    /// The result fits any unit, as that of [`Self::binary`] does.
+    #[inline]
+    pub(super) fn unary(&mut self, op: Unary, operand: Value) -> Value {
+        match operand.form {
+            Form::Number(number) => Value::number(op.apply(number)),
+            Form::Expr(expr) => {
+                let result = self.flat.exprs.unary(op, expr);
+                self.value_of(result, Unit::Any)
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn binary(&mut self, op: Binary, left: Value, right: Value) -> Value {
+        if let (Form::Number(left), Form::Number(right)) = (left.form, right.form) {
+            return Value::number(op.apply(left, right));
+        }
+        let (left, right) = (self.expr(left), self.expr(right));
+        let result = self.flat.exprs.binary(op, left, right);
+        self.value_of(result, Unit::Any)
+    }
+
+    fn call(&mut self, function: usize, arguments: &'a [Expr], span: Span, scope: &Scope<'a>) -> Fallible<Value> {
+        let (function, frame) = (&scope.template.functions[function], self.locals.len());
+        let passed =
+            arguments.iter().try_for_each(|argument| self.lower(argument, scope).map(|value| self.locals.push(value)));
+        let result = passed.and_then(|()| self.count_call(&function.name, span)).and_then(|()| {
+            self.size.call_depth += 1;
+            let result = self.lower(&function.body, &Scope { frame, ..*scope });
+            self.size.call_depth -= 1;
+            result
+        });
+        self.locals.truncate(frame);
+        result
+    }
+
+    fn sum(&mut self, terms: &'a [(SumOp, Expr)], span: Span, scope: &Scope<'a>) -> Fallible<Value> {
+        let mut sum = self.lower(&terms[0].1, scope)?;
+        for (op, term) in &terms[1..] {
+            let term = self.lower(term, scope)?;
+            let unit = self.units.same(sum.unit, term.unit, scope.site("the terms of a sum", span));
+            sum = self.binary(if *op == SumOp::Add { Binary::Add } else { Binary::Sub }, sum, term).in_unit(unit);
+        }
+        Ok(sum)
+    }
+
+    /// The jump of `sign(x)` needs no event where another factor is zero with `x`, as in `sign(x) * sqrt(abs(x))`.
+    fn product(&mut self, factors: &'a [(ProductOp, Expr)], span: Span, scope: &Scope<'a>) -> Fallible<Value> {
+        let mut product = Value::number(1.0).in_unit(Unit::PURE);
+        let mut sign = None;
+        for (op, factor) in factors {
+            if let (ProductOp::Multiply, None, Some(found)) = (op, sign, factor.as_sign()) {
+                sign = Some((found, factor.span));
+                continue;
+            }
+            let factor = self.lower(factor, scope)?;
+            let (op, exponent) = if *op == ProductOp::Multiply { (Binary::Mul, 1.0) } else { (Binary::Div, -1.0) };
+            let unit = match product.unit {
+                Unit::PURE if op == Binary::Mul => factor.unit,
+                unit => self.units.product(unit, factor.unit, exponent, scope.site("a product and its use", span)),
+            };
+            product = self.binary(op, product, factor).in_unit(unit);
+        }
+        let Some(((argument, is_negated), span)) = sign else { return Ok(product) };
+        let argument = self.lower(argument, scope)?;
+        let is_continuous =
+            product.as_expr().zip(argument.as_expr()).is_some_and(|(rest, x)| self.vanishes_with(rest, x, &mut 64));
+        let sign = if is_continuous { self.unary(Unary::Sign, argument) } else { self.sign(argument, span, scope) };
+        let signed = self.binary(Binary::Mul, sign, product);
+        Ok(if is_negated { self.unary(Unary::Neg, signed) } else { signed }.in_unit(product.unit))
+    }
+
+    /// Whether `expr` is seen to be zero where `x` is, by looking at no more than `budget` operations.
+    fn vanishes_with(&self, expr: ExprId, x: ExprId, budget: &mut u32) -> bool {
+        let Some(rest) = budget.checked_sub(1) else { return false };
+        *budget = rest;
+        let graph = &self.flat.exprs;
+        match (graph.node(expr), graph.node(x)) {
+            _ if expr == x => true,
+            (_, Node::Unary(Unary::Neg, x)) => self.vanishes_with(expr, x, budget),
+            (Node::Binary(Binary::Sub, a, b), Node::Binary(Binary::Sub, c, d)) => (a, b) == (d, c),
+            (Node::Unary(Unary::Neg | Unary::Abs | Unary::Sqrt, inner), _) => self.vanishes_with(inner, x, budget),
+            (Node::Binary(Binary::Pow, base, exponent), _) => {
+                graph.constant(exponent).is_some_and(|exponent| exponent > 0.0) && self.vanishes_with(base, x, budget)
+            }
+            (Node::Binary(Binary::Mul, a, b), _) => {
+                self.vanishes_with(a, x, budget) || self.vanishes_with(b, x, budget)
+            }
+            (Node::Binary(Binary::Div, above, below), _) => {
+                self.vanishes_with(above, x, budget) && !self.vanishes_with(below, x, budget)
+            }
+            _ => false,
+        }
+    }
+}

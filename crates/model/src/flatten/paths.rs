@@ -1,0 +1,117 @@
+//! Follows the paths in a model's statements, from the instance in which they stand.
+
+use halfarrow_syntax::Span;
+use halfarrow_syntax::ast::Role;
+
+use super::lower::Value;
+use super::{Fallible, Flattener, Scope, Stop};
+use crate::lookup::Target;
+use crate::names::{Key, Slot};
+use crate::template::{Field, Path, Step};
+use crate::units::Unit;
+use crate::variables::Attribute;
+use crate::{Kind, NameId, NodeId, Quantity};
+
+impl<'a> Flattener<'a> {
+    pub(super) fn follow(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible<Target> {
+        let mut target = Target::Name(self.flat.names.field(scope.instance, path.field));
+        for step in &path.steps {
+            self.make_available(target, path.span, scope)?;
+            let key = self.key(step, scope)?;
+            target = match self.flat.step(target, key) {
+                Some(next) => next,
+                None => {
+                    return Err(
+                        self.error(path.span, |this| this.flat.no_such_step(target, key).label(path.span, "here"))
+                    );
+                }
+            };
+        }
+        self.make_available(target, path.span, scope)?;
+        Ok(target)
+    }
+
+    #[inline]
+    pub(super) fn key(&mut self, step: &'a Step, scope: &Scope<'a>) -> Fallible<Key> {
+        Ok(match step {
+            Step::Field(symbol) => Key::Field(*symbol),
+            Step::Index(index) => Key::Index(self.index(index, scope)?),
+        })
+    }
+
+    /// Sees to it that a name stands for something, or is a parameter that can be evaluated.
+    #[inline]
+    fn make_available(&mut self, target: Target, span: Span, scope: &Scope) -> Fallible {
+        match target {
+            Target::Name(name) if self.flat.names.slot(name) == Slot::Empty => self.declare_early(name, span, scope),
+            _ => Ok(()),
+        }
+    }
+
+    fn declare_early(&mut self, name: NameId, span: Span, scope: &Scope) -> Fallible {
+        let Some((instance, field)) = self.flat.names.as_field(name) else { return Err(Stop::Failed) };
+        match self.template(instance).fields[field as usize] {
+            Field { role: Some(Role::Param), unconditional: Some(_), .. } => Ok(()),
+            Field { is_component: true, unconditional: Some(number), .. } => {
+                let weight = std::mem::replace(&mut self.size.weight, u64::from(self.origins[instance.index()].weight));
+                let result = self.declare(number, &self.scope(instance));
+                self.size.weight = weight;
+                result
+            }
+            Field { role, is_component: false, .. } if scope.constant && role != Some(Role::Param) => {
+                Err(Stop::Varies(span))
+            }
+            Field { span: declared, .. } => Err(self.error(span, |this| {
+                let mut error = this.flat.not_declared(name).label(span, "used here").label(declared, "declared here");
+                if scope.constant && declared.start > span.start {
+                    error = error.help("an array or a block must stand above the ranges and conditions that use it");
+                }
+                error
+            })),
+        }
+    }
+
+    pub(super) fn read(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible<Value> {
+        let span = path.span;
+        let name = match self.follow(path, scope)? {
+            Target::Name(name) => name,
+            Target::Attribute(node, attribute) => return self.attribute(node, attribute, span, scope),
+        };
+        match self.flat.names.slot(name) {
+            Slot::Variable(_) if scope.constant => Err(Stop::Varies(span)),
+            Slot::Variable(variable) => Ok(Value::varying(self.flat.exprs.var(variable), Unit::Variable(variable))),
+            Slot::Node(_) | Slot::Instance(_) | Slot::Array(_) => {
+                Err(self.error(span, |this| this.flat.not_a_value(name).label(span, "a value is needed here")))
+            }
+            _ => self.param(name, span),
+        }
+    }
+
+    pub(super) fn attribute(
+        &mut self,
+        node: NodeId,
+        attribute: Attribute,
+        span: Span,
+        scope: &Scope,
+    ) -> Fallible<Value> {
+        if scope.constant {
+            return Err(Stop::Varies(span));
+        }
+        let unit = match attribute {
+            Attribute::Quantity(quantity) => self.unit_of(node, quantity, span, scope),
+            Attribute::Power | Attribute::Energy => {
+                let site = scope.site("a power", span);
+                let [effort, flow] =
+                    [Quantity::Effort, Quantity::Flow].map(|factor| self.unit_of(node, factor, span, scope));
+                let power = self.units.product(effort, flow, 1.0, site);
+                if attribute == Attribute::Power { power } else { self.units.product(power, Unit::TIME, 1.0, site) }
+            }
+        };
+        Ok(Value::varying(self.flat.attribute(node, attribute), unit))
+    }
+
+    pub(super) fn unit_of(&mut self, node: NodeId, quantity: Quantity, span: Span, scope: &Scope) -> Unit {
+        let stores_effort = matches!(self.flat.nodes[node.index()].kind, Kind::Inertia(_));
+        self.units.of_quantity(node, quantity, stores_effort, scope.site("what is stored and what flows in", span))
+    }
+}

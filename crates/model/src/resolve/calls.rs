@@ -1,0 +1,237 @@
+//! Resolves calls: a user's function hides a built-in one, which hides the library's.
+
+use halfarrow_expr::{Binary, Unary};
+use halfarrow_syntax::{Diagnostic, Span, ast};
+
+use super::expressions::PLACEHOLDER;
+use super::{Decides, Local, Resolver, Scope};
+use crate::program::defined_twice;
+use crate::suggest::{did_you_mean, listed};
+use crate::template::{Builtin, Expr, ExprKind, Function, TableData};
+
+const X: &[&str] = &["x"];
+const BUILTINS: [(&str, Builtin, &[&str]); 27] = [
+    ("sin", Builtin::Unary(Unary::Sin), X),
+    ("cos", Builtin::Unary(Unary::Cos), X),
+    ("tan", Builtin::Unary(Unary::Tan), X),
+    ("asin", Builtin::Unary(Unary::Asin), X),
+    ("acos", Builtin::Unary(Unary::Acos), X),
+    ("atan", Builtin::Unary(Unary::Atan), X),
+    ("sinh", Builtin::Unary(Unary::Sinh), X),
+    ("cosh", Builtin::Unary(Unary::Cosh), X),
+    ("tanh", Builtin::Unary(Unary::Tanh), X),
+    ("exp", Builtin::Unary(Unary::Exp), X),
+    ("log", Builtin::Unary(Unary::Log), X),
+    ("log10", Builtin::Unary(Unary::Log10), X),
+    ("sqrt", Builtin::Unary(Unary::Sqrt), X),
+    ("abs", Builtin::Unary(Unary::Abs), X),
+    ("atan2", Builtin::Binary(Binary::Atan2), &["y", "x"]),
+    ("min", Builtin::Binary(Binary::Min), &["a", "b"]),
+    ("max", Builtin::Binary(Binary::Max), &["a", "b"]),
+    ("sign", Builtin::Sign, X),
+    ("floor", Builtin::Floor, X),
+    ("ceil", Builtin::Ceil, X),
+    ("mod", Builtin::Mod, &["a", "b"]),
+    ("der", Builtin::Der, X),
+    ("integral", Builtin::Integral, X),
+    ("delay", Builtin::Delay, &["x", "T"]),
+    ("step", Builtin::Step, &["t0"]),
+    ("pulse", Builtin::Pulse, &["period", "duty"]),
+    ("noevent", Builtin::NoEvent, X),
+];
+
+impl<'a> Resolver<'a> {
+    pub(super) fn call(
+        &mut self,
+        name: ast::Name,
+        arguments: &[ast::Argument],
+        span: Span,
+        scope: &mut Scope,
+    ) -> Option<ExprKind> {
+        let own = self.bodies[scope.template.index()].functions.get(&name.symbol).filter(|_| scope.sees_model);
+        if let Some(&function) = own {
+            return self.call_function(function, self.scope(scope.template), arguments, span, scope);
+        }
+        let mut definition = self.module(scope.module).functions.get(&name.symbol).copied();
+        if definition.is_none() {
+            let text = self.text(name.symbol);
+            if let Some(&(_, builtin, parameters)) = BUILTINS.iter().find(|(known, ..)| *known == text) {
+                let arguments = self.ordered(name, parameters, parameters.len(), arguments, span)?;
+                return Some(ExprKind::Builtin(builtin, self.values(arguments, scope)));
+            }
+            if text == "table" {
+                return self.table(name, arguments, span, scope);
+            }
+            definition = self.in_library(name.symbol, |module| &module.functions);
+        }
+        let Some(definition) = definition else {
+            self.unknown_function(name, scope);
+            return None;
+        };
+        // A function outside any `model` belongs to the main model of its file.
+        let body = &self.bodies[scope.template.index()];
+        let sees_model = body.is_file && body.module == definition.module;
+        let inside = Scope { module: definition.module, sees_model, ..self.scope(scope.template) };
+        let function = &self.module(definition.module).file.functions[definition.index];
+        self.call_function(function, inside, arguments, span, scope)
+    }
+
+    fn call_function(
+        &mut self,
+        function: &'a ast::Function,
+        inside: Scope,
+        arguments: &[ast::Argument],
+        span: Span,
+        scope: &mut Scope,
+    ) -> Option<ExprKind> {
+        let (key, next) = ((scope.template, function.span), self.template(scope).functions.len());
+        let number = *self.functions.entry(key).or_insert(next);
+        if number == next {
+            let name = self.text(function.name.symbol).to_owned();
+            let body = Expr { kind: PLACEHOLDER, span };
+            self.resolved.templates[scope.template.index()].functions.push(Function { name, body });
+            self.unresolved_functions.push((inside, number, function));
+        }
+        let names: Vec<_> = function.parameters.iter().map(|name| self.text(name.symbol).to_owned()).collect();
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let arguments = self.ordered(function.name, &names, names.len(), arguments, span)?;
+        Some(ExprKind::Call(number, self.values(arguments, scope)))
+    }
+
+    /// Resolves the functions that are called, and those that they call, without recursion.
+    pub(super) fn function_bodies(&mut self) {
+        while let Some((mut scope, number, function)) = self.unresolved_functions.pop() {
+            for (position, name) in function.parameters.iter().enumerate() {
+                if let Some(first) = function.parameters[..position].iter().find(|first| first.symbol == name.symbol) {
+                    self.error(name.span, |this| {
+                        defined_twice("argument", this.text(name.symbol), first.span, name.span)
+                    });
+                }
+                scope.locals.push(Local { symbol: name.symbol, decides: Decides::Nothing });
+            }
+            let body = self.expr(&function.body, &mut scope);
+            self.resolved.templates[scope.template.index()].functions[number].body = body;
+        }
+    }
+
+    fn values(&mut self, arguments: Vec<Option<&ast::Expr>>, scope: &mut Scope) -> Vec<Expr> {
+        arguments.into_iter().flatten().map(|argument| self.expr(argument, scope)).collect()
+    }
+
+    /// The arguments in the order of the parameters, of which the first `required` must be given.
+    fn ordered<'e>(
+        &mut self,
+        function: ast::Name,
+        parameters: &[&str],
+        required: usize,
+        arguments: &'e [ast::Argument],
+        span: Span,
+    ) -> Option<Vec<Option<&'e ast::Expr>>> {
+        let mut ordered = vec![None; parameters.len()];
+        let mut fault = None;
+        for (position, argument) in arguments.iter().enumerate() {
+            let written = argument.name.map(|name| self.text(name.symbol));
+            let place = written.map_or(Some(position), |written| parameters.iter().position(|&known| known == written));
+            fault = fault.or(match (place.and_then(|place| ordered.get_mut(place)), written) {
+                (Some(free @ None), _) => {
+                    *free = Some(&argument.value);
+                    None
+                }
+                (Some(Some(_)), written) => Some(format!("is given `{}` twice", written.unwrap_or_default())),
+                (None, Some(written)) => Some(format!("has no argument `{written}`")),
+                (None, None) => Some("has too many arguments".to_owned()),
+            });
+        }
+        let missing: Vec<_> =
+            (0..required).filter(|&place| ordered[place].is_none()).map(|place| parameters[place]).collect();
+        let Some(fault) = fault.or_else(|| (!missing.is_empty()).then(|| format!("lacks {}", listed(&missing)))) else {
+            return Some(ordered);
+        };
+        self.error(span, |this| {
+            let name = this.text(function.symbol);
+            Diagnostic::error(format!("this call of `{name}` {fault}"))
+                .label(span, "wrong arguments")
+                .help(format!("write `{name}({})`", parameters.join(", ")))
+        });
+        None
+    }
+
+    fn unknown_function(&mut self, name: ast::Name, scope: &Scope) {
+        let mut known = self.all_definitions(scope.module, |module| &module.functions);
+        known.extend(self.bodies[scope.template.index()].functions.keys().filter(|_| scope.sees_model));
+        self.error(name.span, |this| {
+            let wrong = this.text(name.symbol);
+            if wrong == "pre" {
+                return Diagnostic::error("`pre` is reserved for a later version").label(name.span, "not available");
+            }
+            let known = known.iter().map(|&symbol| this.text(symbol)).chain(BUILTINS.map(|(name, ..)| name));
+            let help = match wrong {
+                "ln" => Some("the natural logarithm is `log`".to_owned()),
+                "pow" => Some("write a power as `x^y`".to_owned()),
+                "every" => Some("`every` is only for the condition of a `when`".to_owned()),
+                _ if this.template(scope).layout.by_symbol.contains_key(&name.symbol) => {
+                    Some(format!("write an index as `{wrong}[…]`, and a product as `{wrong} * (…)`"))
+                }
+                _ => did_you_mean(wrong, known.chain(["table"])),
+            };
+            Diagnostic::error(format!("there is no function `{wrong}`"))
+                .label(name.span, "unknown function")
+                .help(help.unwrap_or_else(|| format!("define it with `fn {wrong}(x) = …`")))
+        });
+    }
+
+    fn table(
+        &mut self,
+        name: ast::Name,
+        arguments: &[ast::Argument],
+        span: Span,
+        scope: &mut Scope,
+    ) -> Option<ExprKind> {
+        let arguments = self.ordered(name, &["file", "x", "column"], 2, arguments, span)?;
+        let (file, argument) = (self.string(arguments[0]?)?, self.expr(arguments[1]?, scope));
+        let column = match arguments[2] {
+            Some(column) => Some(self.string(column)?),
+            None => None,
+        };
+        let (path, next) = (self.module(scope.module).folder.join(file), self.resolved.tables.len());
+        let table = *self.tables.entry((path.clone(), column.map(str::to_owned))).or_insert(next);
+        if table == next {
+            let data = self.files.table(&path, column).and_then(|(x, y)| checked_table(x, y));
+            self.resolved.tables.push(data.map_err(|reason| {
+                Diagnostic::error(format!("cannot use `{}` as a table: {reason}", path.display()))
+                    .label(span, "used here")
+            }));
+        }
+        Some(ExprKind::Table(table, Box::new(argument)))
+    }
+
+    fn string<'e>(&mut self, expr: &'e ast::Expr) -> Option<&'e str> {
+        if let ast::ExprKind::Text(text) = &expr.kind {
+            return Some(text);
+        }
+        self.error(expr.span, |_| {
+            Diagnostic::error("a table's file and column are given as strings")
+                .label(expr.span, "not a string")
+                .help("write `table(\"file.csv\", x, column = \"name\")`")
+        });
+        None
+    }
+}
+
+fn checked_table(x: Vec<f64>, y: Vec<f64>) -> Result<TableData, String> {
+    if x.is_empty() || x.len() != y.len() {
+        return Err("it has no complete rows".to_owned());
+    }
+    if let Some(row) = x.iter().zip(&y).position(|(x, y)| !x.is_finite() || !y.is_finite()) {
+        return Err(format!("data row {} holds a number that is not finite", row + 1));
+    }
+    if let Some(row) = x.windows(2).position(|pair| pair[0] >= pair[1]) {
+        return Err(format!(
+            "its first column must rise, but {} follows {} in data row {}",
+            x[row + 1],
+            x[row],
+            row + 2
+        ));
+    }
+    Ok(TableData { x, y })
+}

@@ -1,0 +1,229 @@
+//! Resolves the names in the main model and in every model that it uses, once for each.
+//!
+//! Whatever is wrong regardless of parameter values is found here, all in one pass. After an error the result holds
+//! placeholders, and is not flattened.
+
+mod calls;
+mod definitions;
+mod expressions;
+mod fields;
+mod nodes;
+mod settings;
+mod statements;
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use halfarrow_syntax::{Diagnostic, Severity, Sources, Span, Symbol, ast};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::definitions::LIBRARY;
+use crate::limits::MAX_ERRORS;
+use crate::names::TemplateId;
+use crate::program::{Module, defined_twice};
+use crate::suggest::near_or_listed;
+use crate::template::{ElementKind, Experiment, Resolved, Template};
+use crate::{Files, Override, Program};
+
+pub(crate) fn resolve(
+    program: &Program,
+    model: Option<&str>,
+    overrides: &[Override],
+    files: &dyn Files,
+    sources: &mut Sources,
+) -> Result<Resolved, Vec<Diagnostic>> {
+    let library = Default::default();
+    let mut resolver = Resolver {
+        program,
+        library: &library,
+        files,
+        sources,
+        bodies: Vec::new(),
+        templates_by_span: FxHashMap::default(),
+        functions: FxHashMap::default(),
+        unresolved_functions: Vec::new(),
+        tables: FxHashMap::default(),
+        diagnostics: program.warnings.clone(),
+        reported: FxHashSet::default(),
+        errors: 0,
+        unsupported: None,
+        resolved: Resolved {
+            symbols: program.symbols.clone(),
+            templates: Vec::new(),
+            tables: Vec::new(),
+            overrides: Vec::new(),
+            experiment: Experiment::default(),
+            has_units: false,
+            warnings: Vec::new(),
+        },
+    };
+    let main = resolver.main_model(model).map_err(|error| vec![error])?;
+    resolver.experiment(main);
+    resolver.overrides(main, overrides);
+    let mut next = 0;
+    while next < resolver.bodies.len() {
+        resolver.body(TemplateId::new(next));
+        next += 1;
+    }
+    resolver.function_bodies();
+    resolver.finish()
+}
+
+struct Resolver<'a> {
+    program: &'a Program,
+    library: &'a [OnceCell<Module>; LIBRARY.len()],
+    files: &'a dyn Files,
+    sources: &'a mut Sources,
+    resolved: Resolved,
+    /// The source of each template.
+    bodies: Vec<Body<'a>>,
+    templates_by_span: FxHashMap<Span, TemplateId>,
+    /// Where a function stands in the list of a template that calls it.
+    functions: FxHashMap<(TemplateId, Span), usize>,
+    unresolved_functions: Vec<(Scope, usize, &'a ast::Function)>,
+    tables: FxHashMap<(PathBuf, Option<String>), usize>,
+    diagnostics: Vec<Diagnostic>,
+    reported: FxHashSet<Span>,
+    errors: usize,
+    /// The first use of a feature that cannot be run yet.
+    unsupported: Option<Diagnostic>,
+}
+
+struct Body<'a> {
+    module: usize,
+    /// Whether these are the statements outside any `model`.
+    is_file: bool,
+    statements: &'a [ast::Statement],
+    functions: FxHashMap<Symbol, &'a ast::Function>,
+}
+
+/// What names mean at one place in the source.
+struct Scope {
+    template: TemplateId,
+    module: usize,
+    /// False in a function that is defined outside the model that calls it.
+    sees_model: bool,
+    locals: Vec<Local>,
+    /// In a law: the kind of element, and whether one of its variables has been used.
+    law: Option<(ElementKind, bool)>,
+    /// What the expression being resolved decides.
+    decides: Decides,
+}
+
+struct Local {
+    symbol: Symbol,
+    /// The most that any use of it decides.
+    decides: Decides,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Decides {
+    Nothing,
+    /// How much is declared.
+    Size,
+    /// That, and how often a loop runs.
+    Iterations,
+}
+
+impl<'a> Resolver<'a> {
+    fn main_model(&mut self, name: Option<&str>) -> Result<TemplateId, Diagnostic> {
+        let module = self.program.modules.len() - 1;
+        let main = self.module(module);
+        if let Some(name) = name {
+            let symbol = self.resolved.symbols.intern(name);
+            let found = main.models.get(&symbol).copied().or_else(|| self.in_library(symbol, |module| &module.models));
+            let definition = found.ok_or_else(|| {
+                let mut known: Vec<_> = main.models.keys().map(|&symbol| self.text(symbol)).collect();
+                known.sort_unstable();
+                let help = near_or_listed(name, &known, "the models in this file are");
+                Diagnostic::error(format!("there is no model `{name}`")).help(help)
+            })?;
+            let model = &self.module(definition.module).file.models[definition.index];
+            return Ok(self.template_of(definition.module, model));
+        }
+        if has_main_statements(&main.file) {
+            let body = Body { module, is_file: true, statements: &main.file.body, functions: FxHashMap::default() };
+            return Ok(self.add_template(String::new(), body));
+        }
+        let last = main.file.models.last().ok_or_else(|| {
+            Diagnostic::error("the file holds no model").help("a whole model can be `Se:u(1) -> R:load(2)`")
+        })?;
+        Ok(self.template_of(module, last))
+    }
+
+    /// The template of a model, whose fields are known at once. Its body is resolved later.
+    fn template_of(&mut self, module: usize, model: &'a ast::Model) -> TemplateId {
+        if let Some(&template) = self.templates_by_span.get(&model.span) {
+            return template;
+        }
+        let mut functions = FxHashMap::default();
+        for function in &model.functions {
+            if let Some(first) = functions.insert(function.name.symbol, function) {
+                let name = function.name;
+                self.error(name.span, |this| {
+                    defined_twice("function", this.text(name.symbol), first.name.span, name.span)
+                });
+            }
+        }
+        let body = Body { module, is_file: false, statements: &model.body, functions };
+        let template = self.add_template(self.text(model.name.symbol).to_owned(), body);
+        self.templates_by_span.insert(model.span, template);
+        template
+    }
+
+    fn add_template(&mut self, name: String, body: Body<'a>) -> TemplateId {
+        let mut template = Template { name, ..Template::default() };
+        fields::collect(body.statements, true, &mut template);
+        self.resolved.templates.push(template);
+        self.bodies.push(body);
+        TemplateId::new(self.bodies.len() - 1)
+    }
+
+    fn body(&mut self, template: TemplateId) {
+        let statements = self.statements(self.bodies[template.index()].statements, &mut self.scope(template), true);
+        self.resolved.templates[template.index()].body = statements;
+    }
+
+    fn scope(&self, template: TemplateId) -> Scope {
+        let module = self.bodies[template.index()].module;
+        Scope { template, module, sees_model: true, locals: Vec::new(), law: None, decides: Decides::Nothing }
+    }
+
+    fn template(&self, scope: &Scope) -> &Template {
+        &self.resolved.templates[scope.template.index()]
+    }
+
+    fn text(&self, symbol: Symbol) -> &str {
+        self.resolved.symbols.text(symbol)
+    }
+
+    /// Reports at most one thing for each place. The message is built only if it is reported.
+    fn error(&mut self, span: Span, diagnostic: impl FnOnce(&Self) -> Diagnostic) {
+        if self.errors < MAX_ERRORS && self.reported.insert(span) {
+            self.errors += 1;
+            self.diagnostics.push(diagnostic(self));
+        }
+    }
+
+    fn unsupported(&mut self, span: Span, what: &str, help: &str) {
+        self.unsupported.get_or_insert_with(|| {
+            Diagnostic::error(format!("{what} not supported yet")).label(span, "cannot be simulated").help(help)
+        });
+    }
+
+    fn finish(mut self) -> Result<Resolved, Vec<Diagnostic>> {
+        if let Some(unsupported) = self.unsupported {
+            return Err(vec![unsupported]);
+        }
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span));
+        if self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(self.diagnostics);
+        }
+        Ok(Resolved { warnings: self.diagnostics, ..self.resolved })
+    }
+}
+
+fn has_main_statements(file: &ast::File) -> bool {
+    use ast::StatementKind::{Experiment, Layout};
+    file.body.iter().any(|statement| !matches!(statement.kind, Experiment(_) | Layout(_)))
+}

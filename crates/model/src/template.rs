@@ -1,0 +1,261 @@
+//! Models with their names resolved, ready to be instantiated any number of times.
+//!
+//! A name is now the number of a field or of a local, a unit is a factor already applied, and every call and every
+//! argument list has been checked.
+
+use halfarrow_expr::{Binary, Unary};
+use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
+use halfarrow_syntax::{Diagnostic, Span, Symbol, Symbols};
+
+use crate::Quantity;
+use crate::names::{Layout, TemplateId};
+use crate::units::Dimension;
+
+/// The main model and all that it uses.
+pub(crate) struct Resolved {
+    pub symbols: Symbols,
+    /// The main model is the first.
+    pub templates: Vec<Template>,
+    /// A table that cannot be read is an error only where it is used.
+    pub tables: Vec<Result<TableData, Diagnostic>>,
+    pub overrides: Vec<Override>,
+    pub experiment: Experiment,
+    /// Whether the user wrote any unit. Those of the library do not count.
+    pub has_units: bool,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub(crate) struct TableData {
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
+}
+
+/// Both sides are in the scope of the main model.
+pub(crate) struct Override {
+    pub path: Path,
+    pub value: Expr,
+}
+
+#[derive(Default)]
+pub(crate) struct Experiment {
+    pub numbers: Vec<(Setting, Expr)>,
+    pub method: Option<(String, Span)>,
+    pub plot: Vec<Path>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Stop,
+    Interval,
+    Step,
+    Rtol,
+    Atol,
+    Quantum,
+}
+
+impl Setting {
+    pub const ALL: [Self; 6] = [Self::Stop, Self::Interval, Self::Step, Self::Rtol, Self::Atol, Self::Quantum];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Interval => "interval",
+            Self::Step => "step",
+            Self::Rtol => "rtol",
+            Self::Atol => "atol",
+            Self::Quantum => "quantum",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Template {
+    /// Empty for the statements outside any `model`.
+    pub name: String,
+    pub layout: Layout,
+    pub fields: Vec<Field>,
+    /// The fields that positional arguments go to.
+    pub params: Vec<u32>,
+    pub declarations: Vec<Declaration>,
+    pub body: Vec<Statement>,
+    pub functions: Vec<Function>,
+}
+
+/// A name in a model. Where it is declared more than once, this tells of the first time.
+pub(crate) struct Field {
+    pub span: Span,
+    /// `None` for a node, a port or a component.
+    pub role: Option<Role>,
+    pub is_array: bool,
+    pub is_component: bool,
+    /// Its declaration, if it is a scalar outside any block, and so can be acted on as soon as it is needed.
+    pub unconditional: Option<u32>,
+}
+
+pub(crate) struct Function {
+    pub name: String,
+    pub body: Expr,
+}
+
+pub(crate) struct Declaration {
+    pub field: u32,
+    pub indices: Vec<Index>,
+    pub declared: Declared,
+    pub span: Span,
+}
+
+pub(crate) enum Index {
+    One(Expr),
+    Range(Range),
+}
+
+pub(crate) struct Range {
+    pub first: Expr,
+    pub last: Expr,
+}
+
+pub(crate) enum Declared {
+    Param(Option<Expr>),
+    Variable(Role, Option<Expr>),
+    Port(Direction),
+    Element(Element),
+    /// The arguments are sorted by their fields.
+    Component(TemplateId, Vec<(u32, Expr)>),
+}
+
+pub(crate) struct Element {
+    pub kind: ElementKind,
+    pub value: Option<Expr>,
+    pub law: Option<Equation>,
+    pub start: Option<(Quantity, Expr)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ElementKind {
+    EffortSource,
+    FlowSource,
+    Resistor,
+    Capacitor,
+    Inertia,
+    Transformer,
+    Gyrator,
+    Zero,
+    One,
+    EffortDetector,
+    FlowDetector,
+}
+
+impl ElementKind {
+    /// The names of the arguments in order. Each but `value` gives the start of a quantity.
+    pub fn arguments(self) -> &'static [(&'static str, Option<Quantity>)] {
+        match self {
+            Self::Capacitor => &[("value", None), ("q0", Some(Quantity::Stored)), ("e0", Some(Quantity::Effort))],
+            Self::Inertia => &[("value", None), ("p0", Some(Quantity::Stored)), ("f0", Some(Quantity::Flow))],
+            Self::Zero | Self::One | Self::EffortDetector | Self::FlowDetector => &[],
+            _ => &[("value", None)],
+        }
+    }
+}
+
+pub(crate) enum Statement {
+    Declare(u32),
+    /// The lists between the arrows.
+    Bonds(Vec<Vec<Path>>),
+    Equation(Equation),
+    Initial(Equation),
+    Guess(Path, Expr),
+    /// The condition of a `stop when`, or that of an `assert` with its message.
+    Watch(Expr, Option<std::sync::Arc<str>>, Span),
+    For(Loop),
+    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+}
+
+pub(crate) struct Loop {
+    pub range: Range,
+    pub body: Vec<Statement>,
+    /// Whether the body declares anything.
+    pub declares: bool,
+    /// Whether every iteration is sure to declare equally much.
+    pub same_size: bool,
+    /// Whether the inner loops are sure to run equally often in every iteration.
+    pub same_iterations: bool,
+}
+
+pub(crate) struct Equation {
+    pub left: Expr,
+    pub right: Expr,
+    pub span: Span,
+}
+
+/// Starts at a field of the model in which it is written.
+pub(crate) struct Path {
+    pub field: u32,
+    pub steps: Vec<Step>,
+    pub span: Span,
+}
+
+pub(crate) enum Step {
+    Field(Symbol),
+    Index(Expr),
+}
+
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+pub(crate) enum ExprKind {
+    Number(f64),
+    /// A number with a unit, in SI.
+    Measure(f64, Box<Dimension>),
+    Time,
+    /// A loop variable or a function's parameter, outermost first.
+    Local(usize),
+    /// In a law, the element's own variable.
+    Own(Quantity),
+    Path(Path),
+    Call(usize, Vec<Expr>),
+    /// Has as many arguments as it needs.
+    Builtin(Builtin, Vec<Expr>),
+    Table(usize, Box<Expr>),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Power(Box<[Expr; 2]>),
+    /// Starts with an addition.
+    Sum(Vec<(SumOp, Expr)>),
+    /// Starts with a multiplication.
+    Product(Vec<(ProductOp, Expr)>),
+    Compare(CompareOp, Box<[Expr; 2]>),
+    And(Vec<Expr>),
+    Or(Vec<Expr>),
+    If(Vec<(Expr, Expr)>, Box<Expr>),
+}
+
+impl Expr {
+    /// For `sign(x)` and `-sign(x)`: `x`, and whether it is the latter.
+    pub fn as_sign(&self) -> Option<(&Expr, bool)> {
+        match &self.kind {
+            ExprKind::Builtin(Builtin::Sign, arguments) => Some((&arguments[0], false)),
+            ExprKind::Negate(inner) => inner.as_sign().map(|(argument, negated)| (argument, !negated)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Builtin {
+    /// A function without jumps.
+    Unary(Unary),
+    /// `atan2`, `min` or `max`.
+    Binary(Binary),
+    Sign,
+    Floor,
+    Ceil,
+    Mod,
+    Der,
+    Integral,
+    Delay,
+    Step,
+    Pulse,
+    NoEvent,
+}

@@ -1,0 +1,124 @@
+//! Physical dimensions, and familiar names for them.
+
+use std::fmt;
+
+const BASE_UNITS: [&str; 7] = ["kg", "m", "s", "A", "K", "mol", "cd"];
+/// Exponents are whole multiples of one over this, which covers the roots that occur in practice.
+const STEPS: i32 = 360;
+
+/// Exponents of the SI base units, and of the radian, which only affects names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Dimension {
+    base: [i32; 7],
+    angle: i32,
+}
+
+/// Tried in this order, each with base units to make up the rest.
+const FAMILIAR: [(&str, Dimension); 13] = [
+    ("V", Dimension::VOLT),
+    ("Ohm", Dimension::OHM),
+    ("S", Dimension::SIEMENS),
+    ("F", Dimension::FARAD),
+    ("H", Dimension::HENRY),
+    ("C", Dimension::COULOMB),
+    ("Wb", Dimension::WEBER),
+    ("T", Dimension::TESLA),
+    ("N", Dimension::NEWTON),
+    ("Pa", Dimension::PASCAL),
+    ("W", Dimension::WATT),
+    ("J", Dimension::JOULE),
+    ("N*m*s", Dimension::of(1, 2, -1, 0)),
+];
+
+impl Dimension {
+    pub const ONE: Self = Self::of(0, 0, 0, 0);
+    pub const RADIAN: Self = Self { angle: STEPS, ..Self::ONE };
+    pub const KILOGRAM: Self = Self::base(0);
+    pub const METRE: Self = Self::base(1);
+    pub const SECOND: Self = Self::base(2);
+    pub const AMPERE: Self = Self::base(3);
+    pub const KELVIN: Self = Self::base(4);
+    pub const MOLE: Self = Self::base(5);
+    pub const CANDELA: Self = Self::base(6);
+    pub const HERTZ: Self = Self::of(0, 0, -1, 0);
+    pub const ANGULAR_SPEED: Self = Self { angle: STEPS, ..Self::HERTZ };
+    pub const NEWTON: Self = Self::of(1, 1, -2, 0);
+    pub const PASCAL: Self = Self::of(1, -1, -2, 0);
+    pub const JOULE: Self = Self::of(1, 2, -2, 0);
+    pub const WATT: Self = Self::of(1, 2, -3, 0);
+    pub const COULOMB: Self = Self::of(0, 0, 1, 1);
+    pub const VOLT: Self = Self::of(1, 2, -3, -1);
+    pub const OHM: Self = Self::of(1, 2, -3, -2);
+    pub const SIEMENS: Self = Self::of(-1, -2, 3, 2);
+    pub const FARAD: Self = Self::of(-1, -2, 4, 2);
+    pub const HENRY: Self = Self::of(1, 2, -2, -2);
+    pub const WEBER: Self = Self::of(1, 2, -2, -1);
+    pub const TESLA: Self = Self::of(1, 0, -2, -1);
+
+    pub const fn of(kilogram: i32, metre: i32, second: i32, ampere: i32) -> Self {
+        Self { base: [kilogram * STEPS, metre * STEPS, second * STEPS, ampere * STEPS, 0, 0, 0], angle: 0 }
+    }
+
+    const fn base(unit: usize) -> Self {
+        let mut base = [0; 7];
+        base[unit] = STEPS;
+        Self { base, angle: 0 }
+    }
+
+    pub fn agrees_with(self, other: Self) -> bool {
+        self.base == other.base
+    }
+
+    pub fn is_angular(self) -> bool {
+        self.angle == STEPS
+    }
+
+    /// `self * other^exponent`, or `None` if an exponent of that is too large or too fine to hold.
+    pub fn times(mut self, other: Self, exponent: f64) -> Option<Self> {
+        const LARGEST: f64 = 1e8;
+        for (own, other) in self.base.iter_mut().zip(other.base) {
+            let sum = f64::from(*own) + f64::from(other) * exponent;
+            *own = (sum.abs() < LARGEST && (sum - sum.round()).abs() < 1e-6).then(|| sum.round() as i32)?;
+        }
+        self.angle = (f64::from(self.angle) + f64::from(other.angle) * exponent).clamp(-LARGEST, LARGEST) as i32;
+        Some(self)
+    }
+
+    /// What it costs to spell this in base units.
+    fn length(self) -> i32 {
+        self.base.iter().filter(|&&exponent| exponent != 0).map(|exponent| STEPS + exponent.abs() / 2).sum()
+    }
+}
+
+/// The shortest spelling in base units and at most one derived unit, such as `V*s/m` or `K/W`.
+impl fmt::Display for Dimension {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut shortest, mut derived, mut rest) = (self.length(), None, *self);
+        for sign in [1, -1] {
+            for (name, dimension) in FAMILIAR {
+                let Some(remainder) = self.times(dimension, f64::from(-sign)) else { continue };
+                let length = remainder.length() + STEPS * 3 / 2;
+                if length < shortest {
+                    (shortest, derived, rest) = (length, Some((name, sign * STEPS)), remainder);
+                }
+            }
+        }
+        let radian = (derived.is_none() && self.is_angular() && rest.base[..2] == [0, 0]).then_some(("rad", STEPS));
+        let factors = derived.into_iter().chain(radian).chain(BASE_UNITS.into_iter().zip(rest.base));
+        let side = |sign: i32| {
+            let powers = factors.clone().filter(|(_, exponent)| exponent.signum() == sign);
+            let spelled = powers.map(|(name, exponent)| match exponent.abs() {
+                STEPS => name.to_owned(),
+                steps => format!("{name}^{}", (f64::from(steps) / f64::from(STEPS) * 1e3).round() / 1e3),
+            });
+            spelled.collect::<Vec<_>>().join("*")
+        };
+        let (above, below) = (side(1), side(-1));
+        formatter.write_str(if above.is_empty() { "1" } else { &above })?;
+        match below.as_str() {
+            "" => Ok(()),
+            _ if below.contains('*') => write!(formatter, "/({below})"),
+            _ => write!(formatter, "/{below}"),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Propagates written units through bonds and rules, and reports where two of them disagree.
+//!
+//! Bonds that meet at junctions and ports form a domain, with one unit of effort and one of flow. Nothing is assumed
+//! about their product, so pseudo bonds are sound. Rules take effect in the order of the source, and one with a single
+//! unknown fixes it, so the first element that does not fit gets the blame. The work is linear.
+
+use halfarrow_syntax::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Dimension;
+use super::rules::{Fact, Rule, Rules, Unit, side_unit};
+use crate::limits::MAX_ERRORS;
+use crate::lookup::Target;
+use crate::names::Slot;
+use crate::variables::Attribute;
+use crate::{Flat, Kind, NameId, NodeId};
+
+const NONE: u32 = u32::MAX;
+
+/// The units that a model implies.
+pub(crate) struct Units {
+    facts: Vec<Fact>,
+    /// The domain of each side of each node.
+    domains: Vec<u32>,
+    /// The fact for each variable, then each intermediate, then the effort and flow of each domain.
+    cells: Vec<u32>,
+    first_intermediate: usize,
+    first_domain: usize,
+    params: FxHashMap<NameId, Unit>,
+}
+
+impl Rules {
+    pub fn solve(mut self, flat: &Flat) -> Result<Units, Vec<Diagnostic>> {
+        let rules = std::mem::take(&mut self.rules);
+        let (domains, domain_count) = domains(flat);
+        let first_domain = flat.variables.len() + self.intermediates as usize;
+        let mut units = Units {
+            facts: self.facts.clone(),
+            domains,
+            cells: vec![NONE; first_domain + 2 * domain_count],
+            first_intermediate: flat.variables.len(),
+            first_domain,
+            params: std::mem::take(&mut self.params),
+        };
+        // The rules that wait for a cell form a list: each entry holds a rule and the entry before it.
+        let (mut newest_waiting, mut waiting) = (vec![NONE; units.cells.len()], Vec::new());
+        let (mut errors, mut reported, mut ready) = (Vec::new(), FxHashSet::default(), Vec::new());
+        for (number, rule) in rules.iter().enumerate() {
+            for (unit, _) in terms(rule) {
+                if let Some(cell) = units.cell(unit).filter(|&cell| units.cells[cell] == NONE) {
+                    waiting.push((number as u32, std::mem::replace(&mut newest_waiting[cell], waiting.len() as u32)));
+                }
+            }
+            ready.push(number as u32);
+            while let Some(next) = ready.pop() {
+                let rule = &rules[next as usize];
+                match units.apply(rule) {
+                    Outcome::Fixes(cell, fact) => {
+                        units.cells[cell] = self.number(fact);
+                        units.facts.extend_from_slice(&self.facts[units.facts.len()..]);
+                        let mut entry = newest_waiting[cell];
+                        while let Some(&(rule, earlier)) = waiting.get(entry as usize) {
+                            ready.push(rule);
+                            entry = earlier;
+                        }
+                    }
+                    Outcome::Disagrees if errors.len() < MAX_ERRORS && reported.insert(rule.site.span) => {
+                        errors.extend(units.explain(rule, flat));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if errors.is_empty() { Ok(units) } else { Err(errors) }
+    }
+}
+
+enum Outcome {
+    Nothing,
+    Fixes(usize, Fact),
+    Disagrees,
+}
+
+/// Units to their powers, whose product is `s^-seconds`.
+fn terms(rule: &Rule) -> [(Unit, f64); 3] {
+    [(rule.subject, -1.0), rule.factors[0], rule.factors[1]]
+}
+
+/// Numbers the domains by union-find with path halving, and counts them.
+fn domains(flat: &Flat) -> (Vec<u32>, usize) {
+    let mut parents: Vec<u32> = (0..2 * flat.nodes.len() as u32).collect();
+    let root = |parents: &mut [u32], mut side: u32| {
+        while parents[side as usize] != side {
+            parents[side as usize] = parents[parents[side as usize] as usize];
+            side = parents[side as usize];
+        }
+        side
+    };
+    for bond in &flat.bonds {
+        let leaves_two_port = matches!(flat.nodes[bond.tail.index()].kind, Kind::Transformer(_) | Kind::Gyrator(_));
+        let tail = root(&mut parents, 2 * bond.tail.0 + u32::from(leaves_two_port));
+        let head = root(&mut parents, 2 * bond.head.0);
+        parents[tail.max(head) as usize] = tail.min(head);
+    }
+    // A parent comes before its children, so it has its number by the time that they need it.
+    let mut count = 0;
+    for side in 0..parents.len() {
+        let parent = parents[side] as usize;
+        parents[side] = if parent == side { count } else { parents[parent] };
+        count += u32::from(parent == side);
+    }
+    (parents, count as usize)
+}
+
+impl Units {
+    /// The unit of a reported value, by the name that its field uses.
+    pub fn label(&self, flat: &Flat, target: Target) -> Option<String> {
+        let dimension = match target {
+            Target::Name(name) => match flat.names.slot(name) {
+                Slot::Variable(variable) => self.dimension(Unit::Variable(variable))?,
+                _ => self.dimension(*self.params.get(&name)?)?,
+            },
+            Target::Attribute(node, Attribute::Quantity(quantity)) => {
+                let (unit, is_stored) =
+                    side_unit(node, quantity, matches!(flat.nodes[node.index()].kind, Kind::Inertia(_)));
+                if !is_stored {
+                    return self.name(unit).filter(|name| name != "1");
+                }
+                self.angular_if_flow(unit)?.times(Dimension::SECOND, 1.0)?
+            }
+            Target::Attribute(node, Attribute::Power) => self.power(node)?,
+            Target::Attribute(node, Attribute::Energy) => self.power(node)?.times(Dimension::SECOND, 1.0)?,
+        };
+        Some(dimension.to_string()).filter(|name| name != "1")
+    }
+
+    fn power(&self, node: NodeId) -> Option<Dimension> {
+        self.dimension(Unit::Effort(2 * node.0))?.times(self.dimension(Unit::Flow(2 * node.0))?, 1.0)
+    }
+
+    fn angular_if_flow(&self, unit: Unit) -> Option<Dimension> {
+        let dimension = self.dimension(unit)?;
+        let turns = matches!(unit, Unit::Flow(_)) && dimension.agrees_with(Dimension::HERTZ);
+        Some(if turns { Dimension::ANGULAR_SPEED } else { dimension })
+    }
+
+    fn name(&self, unit: Unit) -> Option<String> {
+        let dimension = self.angular_if_flow(unit)?;
+        let is_torque = matches!(unit, Unit::Effort(_)) && dimension.agrees_with(Dimension::JOULE);
+        Some(if is_torque { "N*m".to_owned() } else { dimension.to_string() })
+    }
+
+    fn cell(&self, unit: Unit) -> Option<usize> {
+        let domain = |side: u32| self.first_domain + 2 * self.domains[side as usize] as usize;
+        match unit {
+            Unit::Any | Unit::Fixed(_) => None,
+            Unit::Variable(variable) => Some(variable.index()),
+            Unit::Intermediate(number) => Some(self.first_intermediate + number as usize),
+            Unit::Effort(side) => Some(domain(side)),
+            Unit::Flow(side) => Some(domain(side) + 1),
+        }
+    }
+
+    fn fact(&self, unit: Unit) -> Option<Fact> {
+        let number = if let Unit::Fixed(number) = unit { number } else { self.cells[self.cell(unit)?] };
+        self.facts.get(number as usize).copied()
+    }
+
+    fn dimension(&self, unit: Unit) -> Option<Dimension> {
+        self.fact(unit).filter(|fact| fact.origin != Span::NONE).map(|fact| fact.dimension)
+    }
+
+    fn apply(&self, rule: &Rule) -> Outcome {
+        let mut unknown: Option<(usize, f64)> = None;
+        let mut known = seconds(rule);
+        for (unit, exponent) in terms(rule) {
+            match (self.fact(unit), self.cell(unit), &mut unknown) {
+                (Some(fact), ..) => known = known.and_then(|known| known.times(fact, exponent)),
+                (None, Some(cell), None) => unknown = Some((cell, exponent)),
+                (None, Some(cell), Some((same, total))) if cell == *same => *total += exponent,
+                _ => return Outcome::Nothing,
+            }
+        }
+        let Some(known) = known.filter(|known| known.origin != Span::NONE) else { return Outcome::Nothing };
+        match unknown.filter(|&(_, exponent)| exponent != 0.0) {
+            Some((cell, exponent)) => (Fact::unwritten(Dimension::ONE).times(known, -1.0 / exponent))
+                .map_or(Outcome::Nothing, |fact| Outcome::Fixes(cell, fact)),
+            // One written unit cannot disagree with itself: in `der(x) = -x` the rate is a bare 1.
+            None if known.has_more_origins && !known.dimension.agrees_with(Dimension::ONE) => Outcome::Disagrees,
+            None => Outcome::Nothing,
+        }
+    }
+
+    fn explain(&self, rule: &Rule, flat: &Flat) -> Option<Diagnostic> {
+        let (owner, span) = (flat.names.quoted(rule.site.owner), rule.site.span);
+        let needed = rule.factors.iter().try_fold(seconds(rule)?, |product, &(unit, exponent)| {
+            product.times(self.fact(unit).unwrap_or(Fact::unwritten(Dimension::ONE)), exponent)
+        })?;
+        let given_name = self.name(rule.subject)?;
+        let needed_name = match rule.factors {
+            [(only, 1.0), (Unit::PURE, _)] => self.name(only)?,
+            _ => needed.dimension.to_string(),
+        };
+        let mut error = if rule.is_law {
+            let bonds = rule.factors.iter().filter_map(|&(unit, _)| match unit {
+                Unit::Effort(_) => Some(format!("an effort in {}", self.name(unit)?)),
+                Unit::Flow(_) => Some(format!("a flow in {}", self.name(unit)?)),
+                _ => None,
+            });
+            let bonds = bonds.collect::<Vec<_>>().join(" and ");
+            Diagnostic::error(format!(
+                "the value of {owner} is in {given_name}, but with {bonds} it must be in {needed_name}"
+            ))
+            .label(span, format!("this is in {given_name}"))
+            .help("correct the unit, or join different domains with a `TF` or a `GY`")
+        } else {
+            let what = rule.site.what;
+            Diagnostic::error(format!("in {owner}, the units of {what} disagree: {given_name} and {needed_name}"))
+                .label(span, format!("{given_name} against {needed_name}"))
+                .help("correct one of the units, or multiply by a factor that converts between them")
+        };
+        for fact in terms(rule).into_iter().filter_map(|(unit, _)| self.fact(unit)) {
+            if error.labels.iter().all(|label| label.span != fact.origin) {
+                error = error.label(fact.origin, format!("{} follows from this", fact.dimension));
+            }
+        }
+        Some(error)
+    }
+}
+
+fn seconds(rule: &Rule) -> Option<Fact> {
+    Dimension::ONE.times(Dimension::SECOND, f64::from(rule.seconds)).map(Fact::unwritten)
+}

@@ -1,0 +1,11 @@
+//! Units: what they convert to, what they imply for the rest of a model, and what they are called.
+
+mod dimension;
+mod inference;
+mod rules;
+mod table;
+
+pub(crate) use dimension::Dimension;
+pub(crate) use inference::Units;
+pub(crate) use rules::{Rules, Site, Unit};
+pub(crate) use table::convert;
