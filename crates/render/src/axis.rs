@@ -90,9 +90,18 @@ impl Axis {
             }
             (Some(unit), _) => format!("×10{} {unit}", superscript(self.exponent)),
         };
-        let unit = unit.replace('*', "·");
-        format!("{name} [{unit}]").trim_start().to_owned()
+        format!("{name} [{}]", typeset(&unit)).trim_start().to_owned()
     }
+}
+
+/// Turns `N*m^2` into `N·m²`.
+fn typeset(unit: &str) -> String {
+    let factor = |text: &str| {
+        let power = text.split_once('^').and_then(|(base, exponent)| Some((base, exponent.parse().ok()?)));
+        power.map_or(text.to_owned(), |(base, exponent)| format!("{base}{}", superscript(exponent)))
+    };
+    let product = |text: &str| text.split('*').map(factor).collect::<Vec<_>>().join("·");
+    unit.split('/').map(product).collect::<Vec<_>>().join("/")
 }
 
 fn superscript(exponent: i32) -> String {
@@ -115,7 +124,7 @@ mod tests {
         assert_eq!(time.caption("time", Some("s")), "time [ns]");
         let flow = Axis::for_values((-2e-5, 4.1e-5), 4);
         assert_eq!(texts(&flow), ["−20", "0", "20", "40"]);
-        assert_eq!(flow.caption("", Some("m^3/s")), "[×10⁻⁶ m^3/s]");
+        assert_eq!(flow.caption("", Some("m^3/s")), "[×10⁻⁶ m³/s]");
         assert_eq!(Axis::for_values((0.0, 2e12), 4).caption("x", None), "x [×10¹²]");
     }
 

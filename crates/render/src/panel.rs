@@ -56,12 +56,13 @@ fn family(path: &str) -> String {
 
 /// Panels and their curves keep the order of the columns.
 pub fn arrange(curves: &[Curve]) -> Vec<Panel<'_>> {
-    // The members of an array belong together, however their sizes fall off.
+    // The members of a long array belong together, however their sizes fall off.
     let families: Vec<String> = curves.iter().map(|curve| family(&curve.name)).collect();
     let own_sizes: Vec<f64> = curves.iter().map(Curve::range).map(|(low, high)| high.max(-low)).collect();
     let size = |k: usize| {
         let members = (0..curves.len()).filter(|&member| families[member] == families[k]);
-        members.map(|member| own_sizes[member]).fold(0.0, f64::max)
+        let sizes: Vec<f64> = members.map(|member| own_sizes[member]).collect();
+        if sizes.len() > MOST_PANELS_WITHOUT_UNIT { sizes.into_iter().fold(0.0, f64::max) } else { own_sizes[k] }
     };
     let mut sizes: Vec<f64> = (0..curves.len()).filter(|&k| curves[k].unit.is_none()).map(size).collect();
     sizes.sort_by(|a, b| b.total_cmp(a));
@@ -113,8 +114,10 @@ mod tests {
     }
 
     #[test]
-    fn without_units_sizes_decide_but_an_array_stays_together() {
-        let found = panels(&[("big", None, -900.0), ("s[1].e", None, 1.0), ("s[2].e", None, 1e-9)]);
-        assert_eq!(found, [("big".to_owned(), 1), ("s[*].e".to_owned(), 2)]);
+    fn without_units_sizes_decide_but_a_long_array_stays_together() {
+        let names = ["s[1].e", "s[2].e", "s[3].e", "s[4].e", "s[5].e", "s[6].e"];
+        let mut curves = vec![("y[1]", None, -900.0), ("y[2]", None, 1e-5)];
+        curves.extend(names.into_iter().zip(0..).map(|(name, k)| (name, None, 0.01f64.powi(k))));
+        assert_eq!(panels(&curves), [("y[1]".to_owned(), 1), ("y[2]".to_owned(), 1), ("s[*].e".to_owned(), 6)]);
     }
 }

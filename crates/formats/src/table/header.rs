@@ -2,7 +2,7 @@
 
 use super::cells::Row;
 use super::number::is_number;
-use super::{Conversion, TableError, Units, quoted};
+use super::{Conversion, TableError, Units, not_a_number, quoted};
 
 const MISSING: [&str; 8] = ["", "-", "nan", "na", "n/a", "null", "inf", "-inf"];
 /// Headings of a column that only numbers the rows.
@@ -78,8 +78,7 @@ fn is_damaged_data(row: &Row) -> bool {
 }
 
 fn damaged(row: &Row) -> TableError {
-    let cause = format!("`{}` is neither a header nor a row of numbers", quoted(&row.cells.join(" ")));
-    TableError::new(row.line, cause, "write plain numbers there, or start the line with `#` to leave it out")
+    not_a_number(row, (0..row.cells.len()).find(|&column| !is_number(row.cell(column))).unwrap_or(1))
 }
 
 /// Splits `flow [l/min]`, `flow (l/min)` or `flow / l/min`.

@@ -88,13 +88,15 @@ fn check_widths(data: &[&Row], named: Option<usize>) -> Result<(), TableError> {
 fn value(row: &Row, column: usize, mark: DecimalMark, unit: Option<Conversion>) -> Result<f64, TableError> {
     let cell = row.cell(column);
     let in_si = |value: f64| unit.map_or(value, |unit| value * unit.scale + unit.offset);
-    mark.parse(cell).map(in_si).filter(|value| value.is_finite()).ok_or_else(|| {
-        let cause = match cell {
-            "" => format!("column {} is empty", column + 1),
-            _ => format!("`{}` in column {} is not a finite number", quoted(cell), column + 1),
-        };
-        TableError::new(row.line, cause, "write a plain number there, or start the line with `#` to leave it out")
-    })
+    mark.parse(cell).map(in_si).filter(|value| value.is_finite()).ok_or_else(|| not_a_number(row, column))
+}
+
+fn not_a_number(row: &Row, column: usize) -> TableError {
+    let cause = match row.cell(column) {
+        "" => format!("column {} is empty", column + 1),
+        cell => format!("`{}` in column {} is not a finite number", quoted(cell), column + 1),
+    };
+    TableError::new(row.line, cause, "write a plain number there, or start the line with `#` to leave it out")
 }
 
 /// The start of a cell, fit to be shown in a message.
