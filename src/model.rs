@@ -157,7 +157,7 @@ impl Model {
         let is_unknown = |name: &String| !self.parsed.program.model_names().contains(&name.as_str());
         let is_callers = |error: &syntax::Diagnostic| match error.labels.first() {
             Some(label) => sources.file_of(label.span).is_some_and(|file| sources.name(file).starts_with("--set")),
-            None => self.selected.as_ref().is_some_and(is_unknown),
+            None => error.message.starts_with("cannot set ") || self.selected.as_ref().is_some_and(is_unknown),
         };
         let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == syntax::Severity::Error);
         if errors.all(is_callers) { ErrorKind::Usage } else { ErrorKind::Model }
