@@ -1,0 +1,132 @@
+//! Draws random networks.
+
+use fastrand::Rng;
+
+use crate::network::{Curve, Law, Network, Part, Port, Scales, Wave};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Values {
+    /// Within a decade.
+    Mild,
+    /// A half, one or two, so that terms cancel and sources agree.
+    Round,
+    /// Mild, in units from nanoseconds to hours and from milliohms to tens of kilohms.
+    Rescaled,
+    /// Resistors over eight decades.
+    WideResistors,
+    /// Resistors and storages over six decades each. Not for both kinds of storage, which would ring for ever.
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe {
+    kinds: &'static str,
+    values: Values,
+    most_nodes: usize,
+    steady: bool,
+}
+
+impl Recipe {
+    /// Each part is of a kind drawn from these letters: `R`, `Z` (a zero resistor), `N` (a nonlinear one), `C`, `I`,
+    /// `E` and `F` (sources of effort and of flow), `T` (a transformer) and `G` (a gyrator).
+    pub const fn of(kinds: &'static str) -> Self {
+        Self { kinds, values: Values::Mild, most_nodes: 6, steady: false }
+    }
+
+    pub fn values(self, values: Values) -> Self {
+        Self { values, ..self }
+    }
+
+    pub fn nodes(self, most_nodes: usize) -> Self {
+        Self { most_nodes, ..self }
+    }
+
+    /// With constant sources only.
+    pub fn steady(self) -> Self {
+        Self { steady: true, ..self }
+    }
+
+    pub fn draw(self, seed: u64) -> Network {
+        let mut rng = Rng::with_seed(seed);
+        let nodes = rng.usize(self.most_nodes / 3..=self.most_nodes).max(2);
+        // Two-ports may couple the nodes below the gap to those above it, with no wire between them.
+        let has_gap = self.kinds.contains(['T', 'G']) && nodes >= 4 && rng.bool();
+        let gap = if has_gap { rng.usize(2..=nodes - 2) } else { nodes };
+        let side = |node: usize| if node < gap { 0..gap } else { gap..nodes };
+        let mut ends: Vec<(usize, usize)> = Vec::new();
+        for node in (1..nodes).filter(|&node| node != gap) {
+            ends.push((node, rng.usize(side(node).start..node)));
+        }
+        let ports = ends.len() + rng.usize(1..=nodes + 2);
+        while ends.len() < ports {
+            let node = rng.usize(..nodes);
+            ends.extend(Some((node, rng.usize(side(node)))).filter(|(a, b)| a != b));
+        }
+        rng.shuffle(&mut ends);
+
+        let mut parts = Vec::new();
+        while let Some(first) = ends.pop() {
+            let kinds = if parts.is_empty() { "EF" } else { self.kinds };
+            let law = self.law(kinds.as_bytes()[rng.usize(..kinds.len())], &mut rng);
+            let is_outward_source = matches!(law, Law::Voltage(_) | Law::Current(_)) && rng.u8(..4) > 0;
+            let mut ports = vec![port(first, is_outward_source, &mut rng)];
+            if matches!(law, Law::Transformer(_) | Law::Gyrator(_)) {
+                ports.push(port(ends.pop().unwrap_or((0, 1)), true, &mut rng));
+            }
+            parts.push(Part { law, ports });
+        }
+        let mut scales = Scales::ONE;
+        if self.values == Values::Rescaled {
+            let [time, voltage, impedance] = [-9..=4, -2..=3, -3..=4].map(|decades| 10_f64.powi(rng.i32(decades)));
+            scales = Scales { time, voltage, current: voltage / impedance };
+        }
+        Network { nodes, parts, scales, spelling: rng.u64(..) }
+    }
+
+    fn law(self, kind: u8, rng: &mut Rng) -> Law {
+        let (resistor_decades, storage_decades) = match self.values {
+            Values::WideResistors => (8.0, 1.0),
+            Values::Wide => (6.0, 6.0),
+            _ => (1.0, 1.0),
+        };
+        let start = (rng.u8(..3) == 0).then(|| self.signed(rng));
+        match kind {
+            b'R' => Law::Resistor(self.value(resistor_decades, rng)),
+            b'Z' => Law::Resistor(0.0),
+            b'N' => {
+                let curve = [Curve::Cubic, Curve::Orifice, Curve::Diode][rng.usize(..3)];
+                Law::Nonlinear { gain: self.value(1.0, rng), curve, of_current: rng.bool() }
+            }
+            b'C' => Law::Capacitor(self.value(storage_decades, rng), start),
+            b'I' => Law::Coil(self.value(storage_decades, rng), start),
+            b'E' => Law::Voltage(self.wave(rng)),
+            b'F' => Law::Current(self.wave(rng)),
+            b'T' => Law::Transformer(self.signed(rng)),
+            b'G' => Law::Gyrator(self.signed(rng)),
+            _ => panic!("no part has the letter {}", char::from(kind)),
+        }
+    }
+
+    fn wave(self, rng: &mut Rng) -> Wave {
+        let varies = !self.steady && rng.bool();
+        let offset = if varies && rng.bool() { 0.0 } else { self.signed(rng) };
+        Wave { offset, amplitude: if varies { self.signed(rng) } else { 0.0 }, rate: 2.0 * self.value(1.0, rng) }
+    }
+
+    /// Has three digits, and lies within so many decades around one.
+    fn value(self, decades: f64, rng: &mut Rng) -> f64 {
+        if self.values == Values::Round {
+            return [0.5, 1.0, 1.0, 2.0][rng.usize(..4)];
+        }
+        format!("{:.2e}", 10_f64.powf(decades * (rng.f64() - 0.5))).parse().unwrap()
+    }
+
+    fn signed(self, rng: &mut Rng) -> f64 {
+        self.value(1.0, rng) * if rng.bool() { 1.0 } else { -1.0 }
+    }
+}
+
+fn port((a, b): (usize, usize), outward: bool, rng: &mut Rng) -> Port {
+    let (plus, minus) = if rng.bool() { (a, b) } else { (b, a) };
+    Port { plus, minus, outward }
+}
