@@ -181,10 +181,11 @@ fn quantity_at(kind: Kind, end: u32, letter: usize) -> Quantity {
 /// How well a node's quantity serves as the name of a shared unknown.
 fn claim(kind: Kind, quantity: Quantity) -> u8 {
     match (kind, quantity) {
-        (Kind::Zero, Quantity::Effort) | (Kind::One, Quantity::Flow) => 3,
+        (Kind::Zero, Quantity::Effort) | (Kind::One, Quantity::Flow) => 4,
         (Kind::Zero | Kind::One, _) => 0,
         (Kind::Port, _) => 1,
-        _ => 2,
+        (Kind::EffortSource(_) | Kind::FlowSource(_), _) => 2,
+        _ => 3,
     }
 }
 
@@ -244,7 +245,8 @@ impl Assembly {
         let kind = flat.nodes[node.index()].kind;
         let ends = wiring.ends.of(node.index());
         match kind {
-            Kind::Port | Kind::Terminal => return,
+            Kind::Port => return,
+            Kind::Terminal => return self.system.terminals.push((node, wiring.one_port(node))),
             Kind::Zero | Kind::One if ends.is_empty() => return,
             Kind::Zero | Kind::One => {
                 for &end in ends {

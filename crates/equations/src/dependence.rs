@@ -2,7 +2,7 @@
 //!
 //! Matching sees only which unknowns occur, so it misses a loop of capacitors whose junction equations cancel. Exact
 //! elimination finds it. The unknowns that nothing else ties down are eliminated first; a row that outlasts them is a
-//! constraint, and takes its reduced form. All other rows stay as written, and so stay sparse.
+//! constraint, and takes its reduced form if it got there by cancellation. All other rows stay as written.
 
 use halfarrow_expr::{Depends, ExprId, Memo, NoTables};
 use halfarrow_model::{Flat, Kind};
@@ -98,10 +98,8 @@ pub(crate) fn expose(
     sweep(&mut matrix, system, Tier::Free);
     let constraints = matrix.live_rows();
     sweep(&mut matrix, system, Tier::Bent);
-    let mut changed = vec![false; rows.len()];
-    matrix.operations.iter().for_each(|operation| changed[operation.target as usize] = true);
-    let reduced: Vec<_> =
-        constraints.into_iter().filter(|&k| changed[k as usize]).map(|k| (k, matrix.entries(k).to_vec())).collect();
+    let hidden = constraints.into_iter().filter(|&k| matrix.has_cancelled(k));
+    let reduced: Vec<_> = hidden.map(|k| (k, matrix.entries(k).to_vec())).collect();
     sweep(&mut matrix, system, Tier::Tied);
     sweep(&mut matrix, system, Tier::Opaque);
 

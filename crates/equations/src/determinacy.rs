@@ -4,11 +4,11 @@
 //! and a note. Each comes with one redundant balance, which tells it from an equation that the user forgot.
 
 use halfarrow_expr::{Gradients, Leaf, Memo, NoTables, VarId};
-use halfarrow_model::{Flat, Kind, Role};
+use halfarrow_model::{Flat, Kind, NodeId, Role, Variable};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::describe::{Culprits, quoted_list, unknown_path, unknown_span};
+use crate::describe::{Culprits, node_path, quoted_list, unknown_path, unknown_span};
 use crate::eliminate::{Entry, Matrix, Variability};
 use crate::incidence::Lists;
 use crate::matching::{Matching, Search};
@@ -141,26 +141,41 @@ fn too_many(flat: &Flat, system: &System, search: &Search) -> Diagnostic {
         .help("remove one; for a value that holds only at the start, write `initial` before it")
 }
 
+/// Names the likeliest suspects: variables that no equation binds, then ports, then other variables.
 fn too_few(flat: &Flat, system: &System, unknowns: &[VarId], missing: usize) -> Diagnostic {
     let owners: FxHashSet<_> = flat.equations.iter().map(|equation| equation.owner).collect();
-    let suspicion = |var: VarId| match system.meaning(var) {
-        Meaning::Signal(variable) => {
-            let variable = flat.variables[variable.index()];
-            if variable.role == Role::Declared && !owners.contains(&variable.name) { 4 } else { 2 }
-        }
-        Meaning::Quantity(node, _) if flat.nodes[node.index()].kind == Kind::Terminal => 3,
-        _ => 1,
+    let undetermined: FxHashSet<VarId> = unknowns.iter().copied().collect();
+    let variables = |wanted: &dyn Fn(&Variable) -> bool| -> Vec<Suspect> {
+        let is_wanted =
+            |var: &VarId| matches!(system.meaning(*var), Meaning::Signal(k) if wanted(&flat.variables[k.index()]));
+        unknowns.iter().copied().filter(is_wanted).map(Suspect::Unknown).collect()
     };
-    let highest = unknowns.iter().map(|&var| suspicion(var)).max();
-    let mut suspects: Vec<VarId> = unknowns.iter().copied().filter(|&var| Some(suspicion(var)) == highest).collect();
+    let ports = system.terminals.iter().filter(|(_, vars)| vars.iter().any(|var| undetermined.contains(var)));
+    let ranks = [
+        variables(&|variable| variable.role == Role::Declared && !owners.contains(&variable.name)),
+        ports.map(|&(node, _)| Suspect::Port(node)).collect(),
+        variables(&|_| true),
+        unknowns.iter().copied().map(Suspect::Unknown).collect(),
+    ];
+    let mut suspects = ranks.into_iter().find(|suspects| !suspects.is_empty()).unwrap_or_default();
     suspects.sort_unstable();
-    let names = quoted_list(suspects.iter().map(|&var| unknown_path(flat, system, var)));
+    let describe = |suspect: &Suspect| match *suspect {
+        Suspect::Unknown(var) => (unknown_path(flat, system, var), unknown_span(flat, system, var)),
+        Suspect::Port(node) => (node_path(flat, node), flat.nodes[node.index()].span),
+    };
+    let names = quoted_list(suspects.iter().map(|suspect| describe(suspect).0));
     let message = match missing {
         _ if missing >= suspects.len() => format!("no equation determines {names}"),
         1 => format!("an equation is missing for {names}"),
         _ => format!("{missing} equations are missing for {names}"),
     };
     Diagnostic::error(message)
-        .label(unknown_span(flat, system, suspects[0]), "not determined")
+        .label(describe(&suspects[0]).1, "not determined")
         .help("each `var` and `output` needs one equation, and so does each port that is used in equations")
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Suspect {
+    Unknown(VarId),
+    Port(NodeId),
 }

@@ -75,6 +75,7 @@ struct Row<T> {
     /// The reciprocal of the largest entry that the row began with.
     scale: f64,
     live: bool,
+    cancelled: bool,
 }
 
 impl<T: Copy> Row<T> {
@@ -137,7 +138,7 @@ impl<T: Copy> Matrix<T> {
 
     /// Each column may occur once. The row is scaled by its entries in the columns for which `counts` holds.
     pub fn add_row(&mut self, entries: impl IntoIterator<Item = Entry<T>>, counts: impl Fn(u32) -> bool) {
-        let mut row = Row { entries: Vec::new(), places: None, scale: 1.0, live: true };
+        let mut row = Row { entries: Vec::new(), places: None, scale: 1.0, live: true, cancelled: false };
         let mut largest = 0.0f64;
         for entry in entries {
             let column = &mut self.columns[entry.column as usize];
@@ -161,6 +162,11 @@ impl<T: Copy> Matrix<T> {
     /// The rows that have not been pivots.
     pub fn live_rows(&self) -> Vec<u32> {
         (0..).zip(&self.rows).filter(|(_, row)| row.live).map(|(index, _)| index).collect()
+    }
+
+    /// Whether entries cancelled on the way to this row. If not, its pattern follows from the original one alone.
+    pub fn has_cancelled(&self, row: u32) -> bool {
+        self.rows[row as usize].cancelled
     }
 
     pub fn is_live(&self, column: u32) -> bool {
@@ -222,11 +228,13 @@ impl<T: Copy> Matrix<T> {
         let lead = pivot_row.entries[pivot_row.place(column).expect("a pivot is an entry")];
         let entries = std::mem::take(&mut pivot_row.entries);
         (pivot_row.live, pivot_row.places) = (false, None);
+        let cancelled = pivot_row.cancelled;
         entries.iter().for_each(|entry| self.columns[entry.column as usize].count -= 1);
         for target in std::mem::take(&mut self.columns[column as usize].rows) {
             let row = &mut self.rows[target as usize];
             let Some(place) = row.place(column).filter(|_| row.live) else { continue };
             let removed = row.remove(place);
+            row.cancelled |= cancelled;
             let (factor, tag) = (removed.value / lead.value, algebra.quotient(removed.tag, lead.tag));
             self.operations.push(Operation { target, pivot, factor, tag });
             for source in entries.iter().filter(|source| source.column != column) {
@@ -246,6 +254,7 @@ impl<T: Copy> Matrix<T> {
                 entry.value -= change;
                 if entry.value.abs() <= CANCELLATION * change.abs() {
                     row.remove(place);
+                    row.cancelled = true;
                     column.count -= 1;
                 } else {
                     entry.tag = algebra.reduced(Some(entry.tag), tag, source.tag);

@@ -99,6 +99,8 @@ struct Row {
 pub(crate) struct System {
     pub graph: Graph,
     pub unknowns: Vec<Unknown>,
+    /// The ports that are used in equations, with their efforts and flows.
+    pub terminals: Vec<(NodeId, [VarId; 2])>,
     rows: Vec<Row>,
     terms: Vec<Term>,
     /// The terms of the row being written.

@@ -78,7 +78,7 @@ fn chattering_and_accumulating_events_end_the_run() {
         &["v.f"],
         &["friction", "time 3"],
     );
-    check_fails("output y = sign(sin(1 / (2 - time)))", &["y"], &["`y`", "time 1.99"]);
+    check_fails("output y = sign(sin(1 / (2 - time)))", &["y"], &["`y`", "time 2"]);
     check_fails("output y = pulse(1e-12, 0.5)", &["y"], &["`y`", "chatter"]);
     check_fails("var y = if y > 0 then -1 else 1", &["y"], &["`y`", "never settle"]);
 }

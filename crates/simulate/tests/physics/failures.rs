@@ -29,7 +29,7 @@ fn written_start_values_must_agree() {
 #[test]
 fn a_missing_equation_is_never_taken_for_a_floating_potential() {
     check_fails("var u; MSe:s(u) -> R:r(1)", &["r.f"], &["`u`"]);
-    check_fails("model Blank { port in a; output y = a.e }\nSe:s(1) -> Blank:b", &["b.y"], &["`b.a.f`"]);
+    check_fails("model Blank { port in a; output y = a.e }\nSe:s(1) -> Blank:b", &["b.y"], &["`b.a`"]);
     check_fails("var x, y; x + y = 1; 2 * x + 2 * y = 2", &["x"], &["`x`", "`y`"]);
 }
 

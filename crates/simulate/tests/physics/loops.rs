@@ -93,7 +93,7 @@ fn sources_that_agree_may_share_a_junction() {
 
 #[test]
 fn an_ideal_amplifier_needs_no_causality() {
-    let model = "model Nullor { port in sense; port out drive; sense.e = 0; sense.f = 0 }
+    let model = "model Nullor { port in sense; port out drive; sense.e = 0; sense.f = 0; output load = drive.f }
                  Se:u(1) -> 1:i -> R:r(2), 0:summing
                  summing -> Nullor:amp -> 0:out
                  summing -> 1:j -> C:c(0.25), out";
