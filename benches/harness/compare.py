@@ -114,7 +114,7 @@ def shortlist(program: Program, workload: Workload, reference: Curve) -> list[En
     entries = [entry for settings in program.scans(workload) for entry in scan(program, settings, workload, reference)]
     if not entries:
         raise BenchError(f"{program.name} never reached an error of {workload.error:g}")
-    return sorted(entries, key=lambda entry: entry.seconds)[: 1 if workload.is_slow else 4]
+    return sorted(entries, key=lambda entry: entry.seconds)[: 1 if workload.is_slow else 6]
 
 
 def compare(workload: Workload, binary: Path, repeats: int | None) -> tuple[Entry, Entry]:

@@ -47,7 +47,7 @@ class Program(ABC):
     def scans(self, workload: Workload) -> list[list[Setting]]:
         """Series of settings, each from loose to tight."""
         per_decade = 2 if workload.is_slow else 4
-        rtols = [10 ** (-index / per_decade) for index in range(2 * per_decade, 10 * per_decade + 1)]
+        rtols = [10 ** (-index / per_decade) for index in range(2 * per_decade, 11 * per_decade + 1)]
         return [[Setting(rtol, rtol * floor) for rtol in rtols] for floor in workload.floors]
 
     @abstractmethod

@@ -86,7 +86,6 @@ WORKLOADS = (
         must=0.5,
         is_solve_only=True,
         floors=(1, 1e-2),
-        tight=1e-9,
         published=(3.0065224719, 2.92642253621, 2.76183777839, 1.23699586809),
     ),
     Workload(

@@ -1,4 +1,4 @@
-/* Integrates a problem by IDA with an exact dense Jacobian. */
+/* Integrates a problem by IDA with an exact dense Jacobian. The algebraic unknowns are left out of the error test. */
 #include "problem.h"
 
 #include <ida/ida.h>
@@ -24,10 +24,13 @@ int main(int argc, char **argv) {
   N_Vector y = N_VNew_Serial(problem.size, context), dy = N_VClone(y);
   consistent_start(NV_DATA_S(y), NV_DATA_S(dy));
   SUNMatrix matrix = SUNDenseMatrix(problem.size, problem.size, context);
+  N_Vector is_differential = N_VClone(y);
+  for (int k = 0; k < problem.size; k++) NV_Ith_S(is_differential, k) = k < problem.differential;
   void *ida = IDACreate(context);
   require(!IDAInit(ida, on_residuals, 0, y, dy) && !IDASStolerances(ida, run.rtol, run.atol) &&
               !IDASetLinearSolver(ida, SUNLinSol_Dense(y, matrix, context), matrix) &&
-              !IDASetJacFn(ida, on_jacobian) && !IDASetMaxNumSteps(ida, -1),
+              !IDASetJacFn(ida, on_jacobian) && !IDASetMaxNumSteps(ida, -1) &&
+              !IDASetId(ida, is_differential) && !IDASetSuppressAlg(ida, SUNTRUE),
           "IDA refused its settings");
   record(&run, 0, y);
   for (int row = 1; row < run.rows; row++) {

@@ -18,6 +18,8 @@ struct problem {
   int size;
   /* Of the Jacobian, which is then stored by columns and factorised by KLU. Zero for a dense one. */
   int nonzeros;
+  /* For IDA: how many unknowns have derivatives. They come first. */
+  int differential;
   int outputs;
   int output[MOST_OUTPUTS];
 };
