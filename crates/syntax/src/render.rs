@@ -58,8 +58,17 @@ impl Diagnostic {
             group = group.element(Level::HELP.message(printable_message(help)));
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        renderer.term_width(4 * WINDOW as usize).render(&[group])
+        let text = renderer.term_width(4 * WINDOW as usize).render(&[group]);
+        text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// The renderer puts `:::` above an excerpt even if no file name follows.
+fn is_empty_heading(line: &str) -> bool {
+    let mut pieces = line.split('\x1b');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let uncoloured = pieces.fold(first, |text, piece| text + piece.split_once('m').map_or(piece, |(_, rest)| rest));
+    uncoloured.trim() == ":::"
 }
 
 fn excerpts<'a>(labels: &'a [Label], sources: &Sources) -> Vec<Excerpt<'a>> {

@@ -41,6 +41,7 @@ fn slips_get_their_repair() {
         ("// note", "a comment starts with `#`"),
         ("% note", "a comment starts with `#`"),
         ("y = a && b", "write `and`"),
+        ("\x1b[31mx = 1", "colour code"),
         ("a → b", "a bond is written `->`"),
         ("a <- b", "swap the two sides"),
         ("param x = −1", "plain minus sign"),
@@ -117,6 +118,6 @@ fn labels_show_file_line_column_and_source() {
 fn long_lines_and_control_characters_stay_short_and_safe() {
     let text = format!("\ny = {}\x1b[2J\u{9B}\u{202E}{}", "é + ".repeat(50_000), " + x".repeat(50_000));
     let [error] = &errors(&text)[..] else { panic!() };
-    assert!(error.contains("model.bond:2:200005") && error.len() < 800, "{error}");
+    assert!(error.contains("model.bond:2:200005") && error.len() < 800 && !error.contains(":::"), "{error}");
     assert!(!error.contains(['\x1b', '\u{9B}', '\u{202E}']), "{error}");
 }

@@ -134,6 +134,7 @@ fn translation(foreign: &str) -> Option<&'static str> {
         "'" => "a derivative is written `der(x)`, and a string has double quotes",
         "?" => "a choice is written `if c then a else b`",
         "\\" => "a statement goes on by itself after a trailing operator, comma or `->`, and inside brackets",
+        "\u{1B}" => "this starts a terminal's colour code: save the text without colours",
         "（" | "）" | "，" | "：" | "；" | "＝" => "write the ASCII form of this sign",
         _ => return None,
     })
