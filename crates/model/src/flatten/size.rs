@@ -15,6 +15,9 @@ use crate::names::{InstanceId, Slot, TemplateId};
 /// Names and iterations that are built without a survey.
 const SMALL: u64 = 50_000;
 
+/// Fields, each with the bits of its value.
+type ParamValues = Vec<(u32, u64)>;
+
 #[derive(Default)]
 pub(super) struct Size {
     stage: Stage,
@@ -30,7 +33,7 @@ pub(super) struct Size {
     /// For each model, the sets of parameters that have decided the size of an instance.
     deciding: FxHashMap<TemplateId, Vec<Vec<u32>>>,
     /// The names and iterations inside an instance, by its model and the values of those parameters.
-    measured: FxHashMap<(TemplateId, Vec<(u32, u64)>), (u64, u64)>,
+    measured: FxHashMap<(TemplateId, ParamValues), (u64, u64)>,
     passed: Option<Diagnostic>,
 }
 
@@ -184,7 +187,7 @@ impl Flattener<'_> {
         Ok(())
     }
 
-    fn param_values(&mut self, instance: InstanceId, fields: &[u32]) -> Fallible<Vec<(u32, u64)>> {
+    fn param_values(&mut self, instance: InstanceId, fields: &[u32]) -> Fallible<ParamValues> {
         let value = |&field| {
             let value = self.param(self.flat.names.field(instance, field), Span::NONE)?;
             Ok((field, self.present_value(value).unwrap_or(f64::NAN).to_bits()))

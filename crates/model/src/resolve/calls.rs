@@ -161,9 +161,6 @@ impl<'a> Resolver<'a> {
         known.extend(self.bodies[scope.template.index()].functions.keys().filter(|_| scope.sees_model));
         self.error(name.span, |this| {
             let wrong = this.text(name.symbol);
-            if wrong == "pre" {
-                return Diagnostic::error("`pre` is reserved for a later version").label(name.span, "not available");
-            }
             let known = known.iter().map(|&symbol| this.text(symbol)).chain(BUILTINS.map(|(name, ..)| name));
             let help = match wrong {
                 "ln" => Some("the natural logarithm is `log`".to_owned()),

@@ -14,7 +14,7 @@ pub(crate) struct Dimension {
 }
 
 /// Tried in this order, each with base units to make up the rest.
-const FAMILIAR: [(&str, Dimension); 13] = [
+const FAMILIAR: [(&str, Dimension); 12] = [
     ("V", Dimension::VOLT),
     ("Ohm", Dimension::OHM),
     ("S", Dimension::SIEMENS),
@@ -27,7 +27,6 @@ const FAMILIAR: [(&str, Dimension); 13] = [
     ("Pa", Dimension::PASCAL),
     ("W", Dimension::WATT),
     ("J", Dimension::JOULE),
-    ("N*m*s", Dimension::of(1, 2, -1, 0)),
 ];
 
 impl Dimension {
@@ -93,12 +92,17 @@ impl Dimension {
 /// The shortest spelling in base units and at most one derived unit, such as `V*s/m` or `K/W`.
 impl fmt::Display for Dimension {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.agrees_with(Self::of(1, 2, -1, 0)) {
+            return formatter.write_str("N*m*s");
+        }
+        // `m/s^2` is not `N/kg`.
+        let is_kinematic = self.base[0] == 0 && self.base[3..] == [0; 4];
         let (mut shortest, mut derived, mut rest) = (self.length(), None, *self);
         for sign in [1, -1] {
             for (name, dimension) in FAMILIAR {
                 let Some(remainder) = self.times(dimension, f64::from(-sign)) else { continue };
                 let length = remainder.length() + STEPS * 3 / 2;
-                if length < shortest {
+                if length < shortest && !is_kinematic {
                     (shortest, derived, rest) = (length, Some((name, sign * STEPS)), remainder);
                 }
             }

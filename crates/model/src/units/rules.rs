@@ -171,9 +171,9 @@ impl Rules {
 
     /// Demands a duration. That counts as a written unit, since nothing else makes sense there.
     pub fn duration(&mut self, unit: Unit, site: Site) {
-        let seconds = self.written(Dimension::SECOND, site.span);
         if matches!(unit, Unit::Fixed(_)) {
-            self.same(unit, seconds, site);
+            let seconds = self.number(Fact { dimension: Dimension::SECOND, origin: site.span, has_more_origins: true });
+            self.same(unit, Unit::Fixed(seconds), site);
         }
     }
 

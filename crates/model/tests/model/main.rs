@@ -1,0 +1,13 @@
+//! Tests of flattening, from model text to the flat model or its errors.
+
+mod bonds;
+mod causality;
+mod columns;
+mod expressions;
+mod imports;
+mod names;
+mod overrides;
+mod parameters;
+mod scale;
+mod support;
+mod units;

@@ -1,0 +1,94 @@
+//! Conversion, propagation and naming of units.
+
+use std::f64::consts::PI;
+
+use crate::support::*;
+
+#[test]
+fn units_convert_to_si() {
+    for (written, expected) in [
+        ("4.7 [kOhm]", 4700.0),
+        ("10 [µF]", 1e-5),
+        ("3000 [rpm]", 100.0 * PI),
+        ("180 [deg]", PI),
+        ("-20 [degC]", 253.15),
+        ("212 [degF]", 373.15),
+        ("2 [J/degC]", 2.0),
+        ("36 [km/h]", 10.0),
+        ("60 [L/min]", 1e-3),
+        ("2 [cm^2]", 2e-4),
+        ("2 [mbar]", 200.0),
+        ("1 [psi]", 6_894.757_293_168),
+        ("2 [mAh]", 7.2),
+        ("50 [%]", 0.5),
+    ] {
+        let value = flat(&format!("param x = {written}")).params[0].value;
+        assert!((value / expected - 1.0).abs() < 1e-12, "{written} is {value}");
+    }
+    assert_eq!(flat("param x = 4.7 [uF]").params[0].value, 4.7e-6);
+    fails("param x = 1 [KOhm]", &["no unit `KOhm`", "`kOhm`"]);
+    fails("param x = 1 [Ns]", &["`N*s`"]);
+    fails("param x = 1 [Em^90]", &["out of range"]);
+}
+
+#[test]
+fn written_units_that_disagree_are_errors() {
+    fails("Se:u(1 [V]) -> 1:i -> R:r(2 [Ohm]), I:mass(3 [kg])", &["`mass`", "in kg", "in H"]);
+    fails("Se:u(1 [V]), Se:push(1 [N]) -> 1:i -> R:r(2)", &["`push`", "in N", "in V"]);
+    fails("Sf:i(1 [A]) -> GY:g(2 [V*s]) -> Se:push(1 [N])", &["`push`", "in N,", "N*m"]);
+    fails("Se:u(1 [V]) -> TF:t(2 [1]) -> Se:push(1 [N])", &["`push`"]);
+    fails("model M { port in a; a -> C:c(1, e0 = 1 [bar]) }\nSe:u(1 [V]) -> M:m", &["`m.c`", "V and Pa"]);
+    fails("param a = 1 [m] + 2 [s]", &["`a`", "m and s"]);
+    fails("var x = 1 [m], v = der(x)\nassert v < 2 [m]", &["m/s and m"]);
+    fails("var x = 1 [m], y = max(x^2, 1 [m])", &["m^2 and m"]);
+    fails("var x = if time > 1 then 1 [W] else 1 [J]", &["W and J"]);
+    fails("var x = step(1 [kg])", &["kg and s"]);
+    fails("var x = 0\nexperiment { stop = 1 [m] }", &["m and s"]);
+    fails("Se:u(1 [V]) -> R:r { f = e / 2 [Ohm] + 1 [V] }", &["`r`"]);
+}
+
+#[test]
+fn sound_models_pass() {
+    for text in [
+        "Se:hot(400 [K]) -> 1:j -> R:wall(0.1 [K/W]), C:room(1 [kJ/K], e0 = 20 [degC])",
+        "Se:u(sin(time)) -> 1:i -> R:r(1 [Ohm]), Sf:j(1 [A] * cos(3 * time)), Se:ramp(time)",
+        "param k = 2\nSe:u(1 [V]) -> 1:i -> R:r(k), C:c(k), Sf:j(k * u.e), Df:d\nassert d.f < 1 [A]",
+        "var x\nder(x) = -x\ninitial x = 1 [V]",
+        "Sf:w(10 [rpm]) -> 1:j -> R:r(1 [N*m*s/rad]), I:i(1 [kg*m^2]), Se:t(1 [N*m])",
+        "Se:p(1 [bar]) -> R:r { f = 1 [m^2] * sign(e) * sqrt(abs(e) / 1000 [kg/m^3]) }\nassert r.f < 1 [L/s]",
+        "fn twice(x) = x + x\nvar a = twice(1 [m]), b = twice(1 [s]), c = integral(a / b) + 1 [m]",
+    ] {
+        assert!(case(text).run().is_ok(), "{text}\n{:#?}", case(text).run().err());
+    }
+}
+
+#[test]
+fn columns_have_familiar_units() {
+    let mut flat = flat(
+        "param J = 1 [g*m^2], g0 = 9.81 [m/s^2]
+         Se:u(12 [V]) -> 1:i -> R:r(1 [Ohm]), GY:g(0.05 [V*s])
+         g -> 1:w -> I:rotor(J), C:shaft(1)
+         Se:bare(1) -> R:plain(1)
+         var angle = 30 [deg], speed = der(angle), pace = 3 [km/h], ratio = r.e / u.e, loss = 2 [K/W]",
+    );
+    for (path, expected) in [
+        ("r.e", "V"),
+        ("r.f", "A"),
+        ("r.power", "W"),
+        ("r.energy", "J"),
+        ("rotor.e", "N*m"),
+        ("w.f", "rad/s"),
+        ("rotor.p", "N*m*s"),
+        ("shaft.q", "rad"),
+        ("J", "kg*m^2"),
+        ("angle", "rad"),
+        ("speed", "rad/s"),
+        ("pace", "m/s"),
+        ("loss", "K/W"),
+        ("g0", "m/s^2"),
+        ("ratio", ""),
+        ("plain.e", ""),
+    ] {
+        assert_eq!(flat.columns(&[path]).unwrap()[0].unit.as_deref().unwrap_or_default(), expected, "{path}");
+    }
+}
