@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use halfarrow_formats::cause;
 use halfarrow_formats::table::{self, Conversion};
 use halfarrow_model::{Files, flatten_text};
 use halfarrow_syntax::{Diagnostic, MAX_FILE_BYTES};
@@ -18,9 +19,10 @@ pub struct Disk {
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(1 << 13);
         // A device may have no end.
-        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(|error| io::Error::new(error.kind(), cause(&error)))?;
         if bytes.len() > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }

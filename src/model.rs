@@ -11,8 +11,8 @@ use halfarrow_syntax::{self as syntax, Sources};
 use crate::disk::Disk;
 use crate::{Diagnostic, Error, ErrorKind, Options, Report, Results, Simulation};
 
-/// Enough for the language's limits on nesting. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 256 << 20;
+/// Enough for the parser's limit on nesting, even without optimisation. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 32 << 20;
 
 /// A parsed model. Cloning is cheap, and each clone has its own parameters.
 #[derive(Clone)]
@@ -184,9 +184,13 @@ fn refuse_other_formats(path: &Path) -> Result<(), Error> {
     Err(Error::usage(syntax::Diagnostic::error(message).help("write the model in a `.bond` file")))
 }
 
-/// Parsing and flattening recurse as deep as the text nests, and the caller's stack may be small. Later stages
-/// are iterative.
+/// Parsing and resolving names recurse as deep as the text nests, and the caller's stack may be small. Expanding the
+/// hierarchy has a stack of its own, and later stages are iterative.
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    // Unix gives the main thread 8 MiB, and a new thread is a good part of a short run.
+    if cfg!(unix) && thread::current().name() == Some("main") {
+        return work();
+    }
     thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
         Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
         Err(cause) => {

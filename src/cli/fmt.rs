@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use halfarrow_formats::{Target, is_stream};
+use halfarrow_formats::{Target, cause, is_stream};
 use halfarrow_syntax::{Diagnostic, MAX_FILE_BYTES, Sources};
 
 use super::args::FmtArgs;
-use super::messages::{cannot_write, cause, print, show_in};
+use super::messages::{cannot_write, print, show_in};
 use super::{Outcome, Status, interrupt};
 
 /// A file that fails does not keep the others from being formatted.

@@ -47,7 +47,7 @@ fn on_interrupt() {
 
 fn clean_up() {
     halfarrow_formats::discard_temporary_files();
-    super::progress::finish();
+    super::progress::abandon();
 }
 
 /// From now on there is something to keep.

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use halfarrow_formats::cause;
 use halfarrow_syntax::{Diagnostic, Sources};
 
 use super::{Outcome, Status, progress};
@@ -31,12 +32,6 @@ pub fn report(error: halfarrow::Error) -> Status {
 pub fn wrong_call(message: String, help: &str) -> Status {
     show_in(&Diagnostic::error(message).help(help), &Sources::default());
     Status::WrongCall
-}
-
-/// The system's words without their number.
-pub fn cause(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_owned()
 }
 
 /// A reader that has seen enough and closed its pipe is no failure.

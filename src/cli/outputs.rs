@@ -152,7 +152,6 @@ impl RowWriter for Summary {
         let terminal = Terminal { columns: console::Term::stdout().size().1.into(), colour: console::colors_enabled() };
         let plot = self.plot.braille(terminal);
         if !plot.is_empty() {
-            // The line end before it clears the `^C` that a terminal echoes.
             write!(self.target, "\n{plot}\n")?;
         }
         let columns: Vec<_> = self.variables.iter().map(|variable| (variable.path(), variable.unit())).collect();

@@ -8,21 +8,30 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use console::Term;
 use halfarrow_render::short_number;
-use indicatif::{ProgressBar, ProgressStyle};
 
 const DELAY: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(100);
-const LENGTH: u64 = 10_000;
+const WIDTH: usize = 30;
 
 /// The bits of the simulated time and of the stop time. The stop time is zero until the first row.
 static TIME: AtomicU64 = AtomicU64::new(0);
 static STOP: AtomicU64 = AtomicU64::new(0);
-static STATE: Mutex<State> = Mutex::new(State { bar: None, is_finished: false });
+static STATE: Mutex<State> = Mutex::new(State { is_drawn: false, is_finished: false });
 
 struct State {
-    bar: Option<ProgressBar>,
+    is_drawn: bool,
     is_finished: bool,
+}
+
+impl State {
+    /// This also removes the `^C` that a terminal echoes.
+    fn erase(&mut self) {
+        if std::mem::take(&mut self.is_drawn) {
+            let _ = Term::stderr().clear_line();
+        }
+    }
 }
 
 fn state() -> MutexGuard<'static, State> {
@@ -30,7 +39,7 @@ fn state() -> MutexGuard<'static, State> {
 }
 
 pub fn start() {
-    if !io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
         return;
     }
     let started = Instant::now();
@@ -48,19 +57,23 @@ fn draw(started: Instant) -> bool {
     if state.is_finished {
         return false;
     }
-    let bar = state.bar.get_or_insert_with(|| {
-        let style = ProgressStyle::with_template("{elapsed:>3} [{bar:30}] {percent:>3}% {wide_msg}");
-        let style = style.expect("the template is valid").progress_chars("=> ");
-        ProgressBar::new(LENGTH).with_style(style).with_elapsed(started.elapsed())
-    });
     let [time, stop] = [&TIME, &STOP].map(|bits| f64::from_bits(bits.load(Ordering::Relaxed)));
-    if stop > 0.0 {
-        bar.set_position((time / stop * LENGTH as f64) as u64);
-        bar.set_message(format!("time {} of {} s", short_number(time), short_number(stop)));
-    } else {
-        bar.set_message("compiling");
-    }
+    let terminal = Term::stderr();
+    // A line that wraps could not be erased.
+    let room = usize::from(terminal.size().1).saturating_sub(3);
+    state.erase();
+    state.is_drawn = terminal.write_str(&format!("{:.room$}", line(started.elapsed(), time, stop))).is_ok();
     true
+}
+
+fn line(elapsed: Duration, time: f64, stop: f64) -> String {
+    let seconds = elapsed.as_secs();
+    if stop == 0.0 {
+        return format!("{seconds:3} s  compiling");
+    }
+    let done = (time / stop).min(1.0);
+    let (bar, percent) = ("=".repeat((done * WIDTH as f64) as usize), (done * 100.0) as u8);
+    format!("{seconds:3} s  [{bar:WIDTH$}] {percent:3}%  time {} of {} s", short_number(time), short_number(stop))
 }
 
 pub fn begin_solving(stop: f64) {
@@ -73,17 +86,21 @@ pub fn advance(time: f64) {
 
 /// Takes the bar away while `print` uses the terminal.
 pub fn hidden(print: impl FnOnce()) {
-    let bar = state().bar.clone();
-    match bar {
-        Some(bar) => bar.suspend(print),
-        None => print(),
-    }
+    let mut state = state();
+    state.erase();
+    print();
 }
 
 pub fn finish() {
     let mut state = state();
     state.is_finished = true;
-    if let Some(bar) = state.bar.take() {
-        bar.finish_and_clear();
+    state.erase();
+}
+
+/// For a process that must end even if another thread is stuck in printing.
+pub fn abandon() {
+    if let Ok(mut state) = STATE.try_lock() {
+        state.is_finished = true;
+        state.erase();
     }
 }

@@ -40,3 +40,9 @@ pub trait RowWriter {
     /// Completes the file and puts it in place.
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
+
+/// The system's words without their number.
+pub fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}

@@ -80,6 +80,9 @@ impl Target {
             let file = OpenOptions::new().append(true).open(&destination)?;
             return Ok(Self { writer: Box::new(file), replacement: None });
         }
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(ErrorKind::IsADirectory.into());
+        }
         // A rename would ignore that the file is write-protected, so ask by opening it.
         let permissions = match OpenOptions::new().write(true).open(&destination) {
             Ok(existing) => Some(existing.metadata()?.permissions()),

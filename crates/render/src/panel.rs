@@ -21,7 +21,7 @@ impl Panel<'_> {
         ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
     }
 
-    /// What the curves have in common: a name, a name but for indices, or a bond-graph variable.
+    /// What the curves have in common: a name, a name but for indices, or the last part of their paths.
     pub fn quantity(&self) -> String {
         let first = &self.curves[0].name;
         let all = |test: &dyn Fn(&str) -> bool| self.curves.iter().all(|curve| test(&curve.name));
@@ -35,15 +35,13 @@ impl Panel<'_> {
     }
 }
 
-fn variable(path: &str) -> Option<&'static str> {
+fn variable(path: &str) -> Option<&str> {
     Some(match path.rsplit_once('.')?.1 {
         "e" | "e1" | "e2" => "effort",
         "f" | "f1" | "f2" => "flow",
         "q" => "displacement",
         "p" => "momentum",
-        "power" => "power",
-        "energy" => "energy",
-        _ => return None,
+        other => other,
     })
 }
 
