@@ -12,7 +12,7 @@ pub enum Values {
     Round,
     /// Mild, in units from nanoseconds to hours and from milliohms to tens of kilohms.
     Rescaled,
-    /// Resistors over eight decades.
+    /// Resistors over twelve decades.
     WideResistors,
     /// Resistors and storages over six decades each. Not for both kinds of storage, which would ring for ever.
     Wide,
@@ -85,7 +85,7 @@ impl Recipe {
 
     fn law(self, kind: u8, rng: &mut Rng) -> Law {
         let (resistor_decades, storage_decades) = match self.values {
-            Values::WideResistors => (8.0, 1.0),
+            Values::WideResistors => (12.0, 1.0),
             Values::Wide => (6.0, 6.0),
             _ => (1.0, 1.0),
         };

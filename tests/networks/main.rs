@@ -72,6 +72,23 @@ fn larger_networks() {
 }
 
 #[test]
+fn large_algebraic_loops() {
+    for_networks(2, Recipe::of("RRRRRRRRRRRRRRNNZCIEFTG").nodes(30), agrees);
+}
+
+#[test]
+fn large_loops_of_storages() {
+    for_networks(2, Recipe::of("CCCCCCCCCCCRRFT").nodes(30), agrees);
+    for_networks(2, Recipe::of("IIIIIIIIIIIRRET").nodes(30), agrees);
+}
+
+#[test]
+fn stiff_nonlinear_networks() {
+    for_networks(15, Recipe::of("RRRRZCCIIEFTGN").values(Values::WideResistors), agrees);
+    for_networks(10, Recipe::of("RRNCCCEF").values(Values::Wide), agrees);
+}
+
+#[test]
 fn all_methods_agree() {
     for method in [Method::Rk, Method::Rosenbrock, Method::Bdf, Method::Radau] {
         for_networks(10, EVERYTHING, |network| agrees_by(network, |options| options.method(method)));
