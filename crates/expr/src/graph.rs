@@ -117,6 +117,9 @@ impl std::ops::BitOr for Depends {
 const NONE: u32 = u32::MAX;
 /// Users of one operand that are found through its list; any more go to the hash table.
 const LISTED_USERS: usize = 6;
+/// The first this many numbers, and as many recent ones, have one node each. A large uneven model has millions, and a
+/// table of them all would cost more than the twins do.
+const SHARED_NUMBERS: usize = 3500;
 
 #[derive(Clone)]
 struct Entry {
@@ -133,7 +136,8 @@ struct Entry {
 pub struct Graph {
     entries: Vec<Entry>,
     depends: Vec<Depends>,
-    numbers: FxHashMap<u64, ExprId>,
+    first_numbers: FxHashMap<u64, ExprId>,
+    recent_numbers: FxHashMap<u64, ExprId>,
     vars: Vec<u32>,
     others: FxHashMap<Node, ExprId>,
 }
@@ -143,7 +147,8 @@ impl Default for Graph {
         let mut graph = Self {
             entries: Vec::new(),
             depends: Vec::new(),
-            numbers: FxHashMap::default(),
+            first_numbers: FxHashMap::default(),
+            recent_numbers: FxHashMap::default(),
             vars: Vec::new(),
             others: FxHashMap::default(),
         };
@@ -378,10 +383,18 @@ impl Graph {
     }
 
     fn intern_number(&mut self, value: f64) -> ExprId {
-        let next = ExprId::new(self.size());
         // The rotation brings the exponent down to the bits that the hash mixes best.
-        let id = *self.numbers.entry(value.to_bits().rotate_left(20)).or_insert(next);
-        if id == next { self.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value) } else { id }
+        let key = value.to_bits().rotate_left(20);
+        if let Some(&id) = self.first_numbers.get(&key).or_else(|| self.recent_numbers.get(&key)) {
+            return id;
+        }
+        let id = self.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value);
+        if self.recent_numbers.len() == SHARED_NUMBERS {
+            self.recent_numbers.clear();
+        }
+        let room = self.first_numbers.len() < SHARED_NUMBERS;
+        if room { &mut self.first_numbers } else { &mut self.recent_numbers }.insert(key, id);
+        id
     }
 
     fn push(&mut self, node: Node, depends: Depends, value: f64) -> ExprId {
