@@ -10,7 +10,7 @@ use halfarrow_expr::{Degree, ExprId, Gradients, Graph, Leaf, Memo, VarId};
 use rustc_hash::FxHashMap;
 
 use crate::eliminate::{Algebra, Entry, Matrix};
-use crate::program::{Leftover, Program};
+use crate::program::{Form, Leftover, Program};
 use crate::system::{Factor, RowId, System};
 
 /// Equations that must be solved numerically.
@@ -101,7 +101,7 @@ impl Program {
             let residual = self.row_sum(&unknowns, matrix.entries(k).iter(), rests[k as usize]);
             let leaf = |leaf| if matches!(leaf, Leaf::Var(_)) { Degree::Linear } else { Degree::Moving };
             match self.graph.degree(residual, oldest, &mut work.degrees, leaf) {
-                its if its > Degree::Moving && residuals.len() < vars.len() => {
+                its if (its > Degree::Moving || self.form == Form::Undivided) && residuals.len() < vars.len() => {
                     degree = degree.max(its);
                     residuals.push(residual);
                 }
@@ -113,7 +113,7 @@ impl Program {
             (vars.start + residuals.len()..vars.end).map(|var| self.graph.var(VarId::new(var))).collect::<Vec<_>>(),
         );
 
-        if let ([residual], true) = (&residuals[..], degree < Degree::Nonlinear) {
+        if let ([residual], true) = (&residuals[..], degree < Degree::Nonlinear && self.form == Form::Solved) {
             let solution = self.solve_linear(*residual, oldest, work);
             self.values[self.vars[first_var].index()] = solution;
             let leftovers = self.leftovers.iter_mut().rev().take_while(|leftover| leftover.block == block);

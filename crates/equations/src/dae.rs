@@ -12,7 +12,7 @@ use crate::dependence::{Agreement, Depth, expose};
 use crate::describe::{Culprits, unknown_path, unknown_span};
 use crate::incidence::Lists;
 use crate::matching::Matching;
-use crate::program::{Program, singular};
+use crate::program::{Form, Program, singular};
 use crate::reduce::{Reduction, reduce};
 use crate::states::{Candidates, Choice};
 use crate::system::{Factor, Meaning, Origin, RowId, System};
@@ -186,13 +186,13 @@ impl Dae {
     ///
     /// # Errors
     /// If some equations are singular.
-    pub fn program(&self, flat: &Flat, choice: &Choice) -> Result<Program, Diagnostic> {
+    pub fn program(&self, flat: &Flat, choice: &Choice, form: Form) -> Result<Program, Diagnostic> {
         let (incidence, mut matching) = self.natural_matching(&self.system, &choice.states, []);
         matching.maximise(&incidence);
         if let Some(&row) = matching.free_rows().first() {
             return Err(singular(flat, &Culprits::new(flat, [self.system.origin(RowId(row))])));
         }
-        let program = Program::solve(self.system.clone(), &choice.states, &incidence, matching, &self.guesses);
+        let program = Program::solve(self.system.clone(), &choice.states, &incidence, matching, &self.guesses, form);
         match program.leftovers.first() {
             None => Ok(program),
             Some(leftover) => Err(singular(flat, &program.culprits(flat, leftover.block))),

@@ -19,7 +19,7 @@ use crate::system::{Atom, Factor, Origin, RowId, System};
 pub enum Depth {
     /// No resistors. That is enough for every passive network, and no spread of resistances can mislead it.
     Junctions,
-    /// Resistors too, for active networks whose equations turn out singular without them.
+    /// Resistors and the insides of nonlinear terms too, for equations that turn out singular without them.
     Resistors,
 }
 
@@ -60,10 +60,10 @@ enum Tier {
     Known,
 }
 
-/// In larger systems only two-ports make their unknowns [`Tier::Bent`], since each such unknown can cost fill.
-const SMALL: usize = 5000;
 /// Each conflict is traced through all operations, and a user can act on only so many.
 const MOST_CONFLICTS: usize = 10;
+/// Rewritten rows are traced too, for messages, up to this many operations in all.
+const MOST_TRACING: usize = 10_000_000;
 
 pub(crate) fn expose(
     flat: &Flat,
@@ -100,6 +100,11 @@ pub(crate) fn expose(
     sweep(&mut matrix, system, Tier::Bent);
     let hidden = constraints.into_iter().filter(|&k| matrix.has_cancelled(k));
     let reduced: Vec<_> = hidden.map(|k| (k, matrix.entries(k).to_vec())).collect();
+    let traced = MOST_TRACING / matrix.operations.len().max(1);
+    for &(k, _) in reduced.iter().take(traced) {
+        let origins = ingredients(&matrix.operations, k).into_iter().map(|k| system.origin(rows[k as usize])).collect();
+        system.absorbed.insert(system.origin(rows[k as usize]), origins);
+    }
     sweep(&mut matrix, system, Tier::Tied);
     sweep(&mut matrix, system, Tier::Opaque);
 
@@ -167,8 +172,7 @@ fn tiers(flat: &Flat, system: &System, storages: &[Storage], structure: &[RowId]
     for &row in structure {
         if let Some(var) = fixed_unknown(system, row) {
             tiers[var.index()] = Tier::Tied;
-        } else if structure.len() < SMALL
-            || depth == Depth::Resistors
+        } else if depth == Depth::Resistors
             || matches!(system.origin(row).kind(flat), Some(Kind::Transformer(_) | Kind::Gyrator(_)))
         {
             system.hidden_unknowns(row, &mut scratch, |var| tiers[var.index()] = tiers[var.index()].max(Tier::Bent));

@@ -128,7 +128,7 @@ fn floating(flat: &Flat, system: &mut System, rows: &[RowId], unknowns: &[VarId]
 }
 
 fn too_many(flat: &Flat, system: &System, search: &Search) -> Diagnostic {
-    let culprits = Culprits::new(flat, search.rows.iter().map(|&row| system.origin(RowId(row))));
+    let culprits = Culprits::new(flat, search.rows.iter().flat_map(|&row| system.origins(RowId(row))));
     let names = culprits.listed(flat);
     let message = if search.columns.is_empty() {
         format!("an equation too many: there is no unknown in {names}")

@@ -16,7 +16,7 @@ use crate::describe::Culprits;
 use crate::impulse::Impulses;
 use crate::incidence::Lists;
 use crate::matching::Search;
-use crate::program::Program;
+use crate::program::{Form, Program};
 use crate::system::{Factor, Meaning, Origin, RowId, System};
 
 /// An effort or a flow counts as at least this large, where two values are compared.
@@ -184,7 +184,7 @@ impl Dae {
         }
 
         let system = Arc::new(system);
-        let mut program = Program::solve(system.clone(), known, &incidence, matching, &self.guesses);
+        let mut program = Program::solve(system.clone(), known, &incidence, matching, &self.guesses, Form::Solved);
         let binding = |row: &RowId| !matches!(system.origin(*row), Origin::Default | Origin::Impulse);
         let mut residuals: Vec<_> =
             program.leftovers.iter().map(|leftover| (leftover.row, leftover.residual)).collect();

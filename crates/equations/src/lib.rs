@@ -28,5 +28,5 @@ pub use dae::{Capacity, Dae, Delay, Signals};
 pub use dependence::{Agreement, Depth};
 pub use describe::quoted_list;
 pub use instant::{Check, Instant, Start};
-pub use program::Program;
+pub use program::{Form, Program};
 pub use states::Choice;

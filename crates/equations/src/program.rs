@@ -16,6 +16,15 @@ use crate::incidence::Lists;
 use crate::matching::Matching;
 use crate::system::{Atom, Factor, RowId, System, Term};
 
+/// How far a program solves its equations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// As far as algebra can.
+    Solved,
+    /// Without dividing by anything that varies, since it may be zero. A loop may be singular in its unknowns.
+    Undivided,
+}
+
 pub struct Program {
     pub graph: Graph,
     /// For each variable of `graph`, the unknown that it stands for.
@@ -24,6 +33,7 @@ pub struct Program {
     pub known: usize,
     /// Each after those that it needs.
     pub loops: Vec<Loop>,
+    pub(crate) form: Form,
     pub(crate) system: Arc<System>,
     /// For each unknown; zero for one that no equation determines.
     pub(crate) values: Vec<ExprId>,
@@ -51,6 +61,7 @@ impl Program {
         incidence: &Lists,
         matching: Matching,
         guesses: &FxHashMap<VarId, f64>,
+        form: Form,
     ) -> Self {
         let blocks = matching.blocks(incidence);
         let mut program = Self {
@@ -58,6 +69,7 @@ impl Program {
             vars: Vec::new(),
             known: known.len(),
             loops: Vec::new(),
+            form,
             values: vec![ExprId::ZERO; system.unknowns.len()],
             system: system.clone(),
             imported: Memo::default(),
@@ -76,6 +88,13 @@ impl Program {
         }
         program.blocks = blocks;
         program
+    }
+
+    /// Makes the unknowns of all loops known values, and returns the residual for each. The form must be
+    /// [`Undivided`](Form::Undivided), in which every variable that is not known belongs to a loop.
+    pub fn open_loops(&mut self) -> Vec<ExprId> {
+        self.known = self.vars.len();
+        self.loops.drain(..).flat_map(|its| its.residuals).collect()
     }
 
     /// The expression for an unknown.
@@ -137,7 +156,7 @@ impl Program {
     }
 
     pub(crate) fn culprits(&self, flat: &Flat, block: usize) -> Culprits {
-        Culprits::new(flat, self.blocks.of(block).iter().map(|&row| self.system.origin(RowId(row))))
+        Culprits::new(flat, self.blocks.of(block).iter().flat_map(|&row| self.system.origins(RowId(row))))
     }
 
     /// Says that a loop has no solution. `why` ends the sentence.

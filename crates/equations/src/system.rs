@@ -5,6 +5,7 @@
 
 use halfarrow_expr::{Binary, Depends, ExprId, Gradients, Graph, Leaf, Memo, Node, Unary, VarId, typed_id};
 use halfarrow_model::{NodeId, Quantity};
+use rustc_hash::FxHashMap;
 
 typed_id!(
     /// An equation of a [`System`].
@@ -34,7 +35,7 @@ pub(crate) struct Unknown {
 }
 
 /// What an equation, or the one that it is a derivative of, came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Origin {
     /// An element's law or a junction's balance.
     Law(NodeId),
@@ -101,6 +102,8 @@ pub(crate) struct System {
     pub unknowns: Vec<Unknown>,
     /// The ports that are used in equations, with their efforts and flows.
     pub terminals: Vec<(NodeId, [VarId; 2])>,
+    /// For the origin of a rewritten row, those of the rows that went into it.
+    pub absorbed: FxHashMap<Origin, Vec<Origin>>,
     rows: Vec<Row>,
     terms: Vec<Term>,
     /// The terms of the row being written.
@@ -129,6 +132,12 @@ impl System {
 
     pub fn origin(&self, row: RowId) -> Origin {
         self.rows[row.index()].origin
+    }
+
+    /// Everything that went into a row.
+    pub fn origins(&self, row: RowId) -> impl Iterator<Item = Origin> {
+        let own = self.origin(row);
+        std::iter::once(own).chain(self.absorbed.get(&own).into_iter().flatten().copied())
     }
 
     pub fn meaning(&self, var: VarId) -> Meaning {

@@ -1,21 +1,24 @@
 //! Reports a model's structure, and whether it can start.
 
-use halfarrow_equations::{Choice, Dae, Depth, Program};
+use halfarrow_equations::{Choice, Dae, Depth, Form, Program};
 use halfarrow_expr::Evaluator;
 use halfarrow_model::Flat;
 
-use crate::plant::Plant;
+use crate::plant::{Plant, Setup};
 use crate::{Analysis, DependentStorage};
 
 /// Finds the model's structure and its start values, without simulating.
 pub fn analyse(flat: &Flat) -> Analysis {
-    match Plant::new(flat, &[], crate::DEFAULT_ATOL_SHARE * 1e-6, Evaluator::Interpreter) {
+    let span = flat.experiment.stop.unwrap_or(1.0);
+    let setup =
+        Setup { atol: crate::DEFAULT_ATOL_SHARE * 1e-6, span, evaluator: Evaluator::Interpreter, may_couple: true };
+    match Plant::new(flat, &[], setup) {
         Ok(plant) => describe(flat, &plant.dae, &plant.mode.choice, &plant.mode.program),
         Err(failure) => {
             // A model with a bad start still has a structure.
             let structure = Dae::derive(flat, &[], Depth::Junctions).ok().and_then(|dae| {
                 let choice = dae.choose_states(flat).ok()?;
-                Some(describe(flat, &dae, &choice, &dae.program(flat, &choice).ok()?))
+                Some(describe(flat, &dae, &choice, &dae.program(flat, &choice, Form::Solved).ok()?))
             });
             let mut analysis = structure.unwrap_or_default();
             analysis.diagnostics.extend(failure.diagnostics);

@@ -9,16 +9,16 @@ use std::time::Instant;
 use halfarrow_model::{Column, Flat};
 use halfarrow_solve::crossing::{Found, Watcher};
 use halfarrow_solve::nonlinear::Effort;
-use halfarrow_solve::ode::{Integrator, Method, Options, StepError, Work, integrator};
+use halfarrow_solve::ode::{Method, Work};
 use halfarrow_syntax::Diagnostic;
 
 use crate::delays::Recorder;
 use crate::fault::{Failure, short};
-use crate::kernel::Routine;
-use crate::mode::{Mode, Routines};
+use crate::mode::Mode;
 use crate::pace::Patience;
-use crate::plant::Plant;
+use crate::plant::{Plant, Setup};
 use crate::rows::RowTimes;
+use crate::stepper::{Stepped, Stepper};
 use crate::{DEFAULT_ATOL_SHARE, Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
 
 /// Simulates the model, and hands each row to the observer as soon as it is known.
@@ -36,25 +36,27 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         solve_seconds: 0.0,
     };
     let atol = settings.atol.unwrap_or(DEFAULT_ATOL_SHARE * settings.rtol);
-    let plant = Plant::new(flat, columns, atol, settings.evaluator);
+    let may_couple = matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock);
+    let span = if settings.stop > 0.0 { settings.stop } else { settings.interval };
+    let plant = Plant::new(flat, columns, Setup { atol, span, evaluator: settings.evaluator, may_couple });
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
     let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.late_compile_seconds);
-    let mut run = match plant.and_then(|plant| Run::new(plant, columns, settings, atol, observer)) {
+    let mut run = match plant.and_then(|plant| Run::new(plant, columns, settings, observer)) {
         Ok(run) => run,
         Err(failure) => return Outcome { ending: Ending::Failed(failure.diagnostics), ..outcome },
     };
-    let Err(ending) = run.to_the_end();
-    let Run { plant, integrator, .. } = &run;
+    let ending = run.go().err().unwrap_or(Ending::Complete);
+    let Run { plant, stepper, .. } = &run;
     let late_compile_seconds = plant.late_compile_seconds - early_compile_seconds;
     Outcome {
         ending,
         time: run.now,
-        method: integrator.method(),
+        method: stepper.method(),
         evaluator: plant.mode.kernel.machine.busiest(),
         states: plant.mode.choice.states.iter().filter(|&&state| plant.dae.is_counted(flat, state)).count(),
         events: run.events,
-        work: sum(run.earlier_work, integrator.work()),
+        work: stepper.work(),
         compile_seconds: outcome.compile_seconds + late_compile_seconds,
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,
     }
@@ -66,12 +68,12 @@ impl From<Failure> for Ending {
     }
 }
 
-/// The absolute tolerance is harmless once some state is this many times as large.
-const RESOLVED: f64 = 1e4;
+/// The share of the run that the search for crossings first looks at.
+const FIRST_WINDOW: f64 = 1e-6;
 
 struct Run<'a> {
     plant: Plant<'a>,
-    integrator: Box<dyn Integrator>,
+    stepper: Stepper<'a>,
     columns: &'a [Column],
     settings: &'a Settings,
     observer: &'a mut dyn Observer,
@@ -85,10 +87,6 @@ struct Run<'a> {
     recorder: Recorder,
     patience: Patience,
     events: u64,
-    /// Of the integrators for earlier choices of states.
-    earlier_work: Work,
-    /// The largest state so far, in absolute tolerances, until that is [`RESOLVED`].
-    largest_state: f64,
 }
 
 impl<'a> Run<'a> {
@@ -96,14 +94,13 @@ impl<'a> Run<'a> {
         mut plant: Plant<'a>,
         columns: &'a [Column],
         settings: &'a Settings,
-        atol: f64,
         observer: &'a mut dyn Observer,
     ) -> Result<Self, Failure> {
         plant.dae.notes.iter().for_each(|note| observer.remark(note.clone()));
-        let integrator = make_integrator(&mut plant, settings)?;
+        let stepper = Stepper::new(&mut plant, settings)?;
         let Mode { guards, routines, .. } = &plant.mode;
         Ok(Self {
-            integrator,
+            stepper,
             columns,
             settings,
             observer,
@@ -111,18 +108,16 @@ impl<'a> Run<'a> {
             rows: RowTimes::new(settings.stop, settings.interval),
             last_row: f64::NEG_INFINITY,
             row: vec![0.0; routines.row.roots.len()],
-            watcher: Watcher::new(guards.margin_count(), 1e-6 * settings.stop),
+            watcher: Watcher::new(guards.margin_count(), FIRST_WINDOW * settings.stop),
             watched: vec![0.0; routines.watch.roots.len()],
-            recorder: Recorder::new(plant.lookups.histories.len(), settings.rtol, atol, settings.stop),
-            patience: Patience::new(settings.stop, guards.count()),
+            recorder: Recorder::new(plant.lookups.histories.len(), settings.rtol, plant.setup.atol, settings.stop),
+            patience: Patience::new(settings.stop, settings.interval, guards.count()),
             events: 0,
-            earlier_work: Work::default(),
-            largest_state: if settings.atol.is_some() { RESOLVED } else { 0.0 },
             plant,
         })
     }
 
-    fn to_the_end(&mut self) -> Result<std::convert::Infallible, Ending> {
+    fn go(&mut self) -> Result<(), Ending> {
         self.restart(1)?;
         while self.rows.peek().is_finite() {
             self.advance()?;
@@ -130,24 +125,33 @@ impl<'a> Run<'a> {
                 return Err(Ending::Interrupted);
             }
         }
-        self.warn_of_tiny_states();
-        Err(Ending::Complete)
+        if let Some(warning) = self.stepper.tolerance_warning() {
+            self.observer.remark(warning);
+        }
+        Ok(())
     }
 
     /// Moves on by one step, or to the first event in it.
     fn advance(&mut self) -> Result<(), Ending> {
-        if self.integrator.time() <= self.now {
-            self.step()?;
+        if self.stepper.time() <= self.now {
+            let limit =
+                self.settings.stop.min(self.next_event()).min(just_after(self.now) + self.recorder.longest_step);
+            if self.stepper.step(&mut self.plant, limit)? == Stepped::NewMode {
+                return self.restart(u8::MAX);
+            }
         }
         let found = self.search();
         let (Found::Clear(end) | Found::Crossing(end)) = found;
-        let Self { plant, integrator, .. } = self;
-        self.recorder.record(plant, self.now, end, |plant, time| look(plant, integrator, |its| &its.delays, time))?;
+        let stepper = &mut self.stepper;
+        self.recorder
+            .record(&mut self.plant, self.now, end, |plant, time| stepper.look(plant, |its| &its.delays, time))?;
         while just_after(self.rows.peek()) < end {
             self.emit_interpolated(self.rows.peek())?;
         }
         self.now = end;
-        if let Some(step) = self.patience.step(end).filter(|_| !stall::is_fixed_step(self.settings.method)) {
+        if let Some(step) = self.patience.step(end, || self.stepper.work().rejected)
+            && !stall::is_fixed_step(self.settings.method)
+        {
             return Err(stall::crawls(self.settings.method, end, step).into());
         }
 
@@ -158,10 +162,9 @@ impl<'a> Run<'a> {
             self.emit_interpolated(end)?;
         }
         if self.plant.mode.has_loose_triggers || self.plant.mode.choice.movable {
-            look(&mut self.plant, &mut self.integrator, |its| &its.rates, end);
+            self.stepper.look(&mut self.plant, |its| &its.rates, end);
             self.check_triggers()?;
             if self.plant.mode.choice.movable && self.plant.review_states()? {
-                self.replace_integrator()?;
                 self.restart(u8::MAX)?;
             }
         }
@@ -173,35 +176,10 @@ impl<'a> Run<'a> {
         breaks.fold(self.plant.mode.guards.next_event, f64::min)
     }
 
-    fn step(&mut self) -> Result<(), Failure> {
-        let Settings { stop, method, .. } = *self.settings;
-        let mut limit = stop.min(self.next_event()).min(just_after(self.now) + self.recorder.longest_step);
-        if !stall::is_fixed_step(method) {
-            limit = limit.min(self.plant.mode.forcing.limit(self.plant.flat, self.now));
-        }
-        self.plant.mode.kernel.return_to_anchor();
-        let mut result = self.integrator.step(&mut self.plant, limit);
-        if result == Err(StepError::Undefined)
-            && std::mem::replace(&mut self.plant.effort, Effort::Thorough) == Effort::Quick
-        {
-            let states = self.integrator.state().to_vec();
-            self.integrator.restart(self.now, &states);
-            result = self.integrator.step(&mut self.plant, limit);
-        }
-        result
-            .map_err(|error| stall::step_failed(&mut self.plant, &error, method, self.now, self.integrator.state()))?;
-        self.plant.mode.kernel.drop_anchor();
-        if self.largest_state < RESOLVED {
-            let sizes = self.integrator.state().iter().zip(&self.plant.atol).map(|(state, atol)| state.abs() / atol);
-            self.largest_state = sizes.fold(self.largest_state, f64::max);
-        }
-        Ok(())
-    }
-
     fn search(&mut self) -> Found {
-        let Self { plant, integrator, watched, .. } = self;
-        self.watcher.search(self.now, integrator.time(), |time, margins| {
-            look(plant, integrator, |its| &its.watch, time);
+        let Self { plant, stepper, watched, .. } = self;
+        self.watcher.search(self.now, stepper.time(), |time, margins| {
+            stepper.look(plant, |its| &its.watch, time);
             let Mode { kernel, routines, guards, .. } = &mut plant.mode;
             kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
             guards.margins(kernel.held(), watched, margins);
@@ -210,10 +188,10 @@ impl<'a> Run<'a> {
 
     /// Passes the event at the present time. If it was searched for, it is `located`.
     fn pass_event(&mut self, located: bool) -> Result<(), Ending> {
-        let (time, reached) = (self.now, self.integrator.time());
+        let (time, reached) = (self.now, self.stepper.time());
         let due = self.next_event();
-        let states = self.plant.mode.choice.movable.then(|| self.plant.mode.choice.states.clone());
-        look(&mut self.plant, &mut self.integrator, |its| &its.rates, time);
+        let generation = self.plant.generation;
+        self.stepper.look(&mut self.plant, |its| &its.rates, time);
         let before = self.plant.point_before_event();
         if due <= just_after(time) {
             self.now = time.max(due);
@@ -224,30 +202,30 @@ impl<'a> Run<'a> {
         let mut result = self.plant.pass_event(&before);
         // So near a threshold, rounding can put a value on the wrong side of it in both modes.
         for nudge in [1e-13, 1e-11, 1e-9].into_iter().filter(|_| located) {
-            if result.is_ok() {
+            if result.is_ok() || self.plant.generation != generation {
                 break;
             }
             self.now = reached.min(time + nudge * reached);
             self.plant.mode.kernel.held_mut().copy_from_slice(&held);
-            look(&mut self.plant, &mut self.integrator, |its| &its.rates, self.now);
+            self.stepper.look(&mut self.plant, |its| &its.rates, self.now);
             let before = self.plant.point_before_event();
             result = self.plant.pass_event(&before).or(result);
         }
-        result?;
+        // A condition on a loop's unknown has no value once the loop has no solution.
+        result.or_else(|failure| if self.plant.couple() { Ok(()) } else { Err(failure) })?;
 
         let changed = !self.plant.mode.guards.changed.is_empty();
         self.events += u64::from(changed);
         if let Some(gap) = self.patience.event(self.now) {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }
-        if states.is_some_and(|states| states != self.plant.mode.choice.states) {
-            self.replace_integrator()?;
-        }
         self.restart(if changed { 1 } else { echo.map_or(u8::MAX, |order| order + 1) })
     }
 
     /// Begins anew at the kernel's point, where derivatives from the order `smoothness` up may have jumped.
     fn restart(&mut self, smoothness: u8) -> Result<(), Ending> {
+        // This may change the mode, so it comes first; but its failure must not cost the row.
+        let steppable = self.plant.require_rates();
         self.check_triggers()?;
         if !self.plant.dae.signals.agreements.is_empty() {
             // Sources may part between two rows.
@@ -257,26 +235,15 @@ impl<'a> Run<'a> {
             self.emit(self.rows.peek())?;
         }
         if self.rows.peek().is_finite() {
-            self.plant.require_rates()?;
+            steppable?;
         }
         self.recorder.note_event(&mut self.plant, smoothness)?;
-        let Mode { kernel, routines, forcing, .. } = &mut self.plant.mode;
-        if !forcing.parts.is_empty() {
-            kernel.evaluate(&routines.clocks, &self.plant.lookups, Effort::Quick, &mut forcing.parts);
-            forcing.reset(self.settings.stop);
+        if self.stepper.restart(&mut self.plant)? == Stepped::NewMode {
+            let Mode { guards, routines, .. } = &self.plant.mode;
+            self.watcher = Watcher::new(guards.margin_count(), FIRST_WINDOW * self.settings.stop);
+            self.watched.resize(routines.watch.roots.len(), 0.0);
         }
         self.watcher.restart();
-        self.integrator.restart(self.now, kernel.known());
-        Ok(())
-    }
-
-    fn replace_integrator(&mut self) -> Result<(), Failure> {
-        self.plant.scale_tolerances();
-        self.earlier_work = sum(self.earlier_work, self.integrator.work());
-        self.integrator = make_integrator(&mut self.plant, self.settings)?;
-        let Mode { guards, routines, .. } = &self.plant.mode;
-        self.watcher = Watcher::new(guards.margin_count(), 1e-6 * self.settings.stop);
-        self.watched.resize(routines.watch.roots.len(), 0.0);
         Ok(())
     }
 
@@ -310,7 +277,7 @@ impl<'a> Run<'a> {
 
     /// Emits the next row from the solution at `time`, which is within the last step.
     fn emit_interpolated(&mut self, time: f64) -> Result<(), Ending> {
-        look(&mut self.plant, &mut self.integrator, |its| &its.row, time);
+        self.stepper.look(&mut self.plant, |its| &its.row, time);
         let emitted = self.emit(self.rows.peek());
         if !matches!(emitted, Err(Ending::Failed(_))) {
             return emitted;
@@ -318,7 +285,7 @@ impl<'a> Run<'a> {
         // The message should give the time at which the trouble began, not that of the row which showed it.
         let (mut good, mut bad) = (self.now.max(self.last_row).min(time), time);
         let fails = |run: &mut Self, time: f64| {
-            look(&mut run.plant, &mut run.integrator, |its| &its.row, time);
+            run.stepper.look(&mut run.plant, |its| &its.row, time);
             run.plant.row(run.columns, &mut run.row).err()
         };
         let mut first = None;
@@ -343,54 +310,5 @@ impl<'a> Run<'a> {
             return Err(Ending::Interrupted);
         }
         Ok(())
-    }
-
-    fn warn_of_tiny_states(&mut self) {
-        let method = self.integrator.method();
-        if self.largest_state > 0.0
-            && self.largest_state < RESOLVED
-            && method != Method::Exact
-            && !stall::is_fixed_step(method)
-        {
-            let atol = DEFAULT_ATOL_SHARE * self.settings.rtol;
-            let (largest, wanted) = (self.largest_state * atol, self.largest_state * atol * atol);
-            let message = format!(
-                "no state gets larger than {largest:.0e}, so the absolute tolerance of {atol:.0e} may spoil the result"
-            );
-            self.observer.remark(Diagnostic::warning(message).help(format!("run it with `--atol {wanted:.0e}`")));
-        }
-    }
-}
-
-/// Moves the kernel to a time within the last step, with the states that a routine reads.
-fn look(plant: &mut Plant, integrator: &mut Box<dyn Integrator>, pick: fn(&Routines) -> &Routine, time: f64) {
-    let Mode { kernel, routines, .. } = &mut plant.mode;
-    kernel.set_time(time);
-    match pick(routines).reads.as_deref() {
-        None if time >= integrator.time() => kernel.known_mut().copy_from_slice(integrator.state()),
-        reads => integrator.interpolate(time.min(integrator.time()), reads, kernel.known_mut()),
-    }
-}
-
-fn make_integrator(plant: &mut Plant, settings: &Settings) -> Result<Box<dyn Integrator>, Failure> {
-    let options = Options {
-        method: settings.method,
-        rtol: settings.rtol,
-        atol: plant.atol.clone(),
-        span: settings.stop,
-        fixed_step: settings.step,
-        interval: settings.interval,
-        watched: plant.mode.guards.margin_count() > 0 || !plant.lookups.histories.is_empty(),
-    };
-    integrator(plant, &options).map_err(stall::unsuitable)
-}
-
-fn sum(a: Work, b: Work) -> Work {
-    Work {
-        steps: a.steps + b.steps,
-        rejected: a.rejected + b.rejected,
-        evaluations: a.evaluations + b.evaluations,
-        jacobians: a.jacobians + b.jacobians,
-        factorisations: a.factorisations + b.factorisations,
     }
 }

@@ -28,7 +28,8 @@ pub(crate) struct Jacobian {
 }
 
 impl Jacobian {
-    pub fn new(program: &mut Program, kernel: &Kernel, rates: &Routine, evaluator: Evaluator) -> Self {
+    /// Without `may_link`, the only extra unknowns are those of loops.
+    pub fn new(program: &mut Program, kernel: &Kernel, rates: &Routine, evaluator: Evaluator, may_link: bool) -> Self {
         let mut columns: Vec<u32> = (0..program.vars.len() as u32).collect();
         let mut size = program.known as u32;
         let mut residuals = Vec::new();
@@ -41,7 +42,7 @@ impl Jacobian {
 
         let mut matrix = Assembler::default();
         let graph = &mut program.graph;
-        let mut gradients = Gradients::new(size, if size as usize <= DENSE { usize::MAX } else { WIDEST });
+        let mut gradients = Gradients::new(size, if may_link && size as usize > DENSE { WIDEST } else { usize::MAX });
         for &root in rates.roots.iter().chain(&residuals) {
             let column = |leaf| Some(if let Leaf::Var(var) = leaf { columns[var.index()] } else { TIME_COLUMN });
             let gradient = gradients.of(graph, root, ExprId::ZERO, column);

@@ -163,6 +163,20 @@ impl Kernel {
         self.machine.run(routine.segment, tables, out);
     }
 
+    /// Whether moving the known values by `moves` leaves one of the routine's loops with no solution, or with one that
+    /// differs by more than `change`, relative to its size or to one.
+    pub fn is_touchy(&mut self, routine: &Routine, tables: &dyn Tables, moves: &[(usize, f64)], change: f64) -> bool {
+        self.solve_loops(routine, tables, Effort::Quick);
+        let (known, solutions, failures) = (self.known().to_vec(), self.solutions.clone(), self.unsolved.len());
+        moves.iter().for_each(|&(index, by)| self.known_mut()[index] += by);
+        self.solve_loops(routine, tables, Effort::Quick);
+        let has_moved = |(new, old): (&f64, &f64)| (new - old).abs() > change * old.abs().max(1.0);
+        let is_touchy = self.unsolved.len() > failures || self.solutions.iter().zip(&solutions).any(has_moved);
+        self.known_mut().copy_from_slice(&known);
+        self.solutions = solutions;
+        is_touchy
+    }
+
     /// For what is evaluated seldom.
     pub fn values(&mut self, routine: &Routine, tables: &dyn Tables) -> Vec<f64> {
         let mut values = vec![0.0; routine.roots.len()];

@@ -3,8 +3,11 @@
 //! Internal to `halfarrow`, which is the only public API.
 
 mod analysis;
+mod bends;
+mod coupling;
 mod delays;
 mod driver;
+mod evaluation;
 mod fault;
 mod forcing;
 mod guards;
@@ -18,6 +21,7 @@ mod pace;
 mod plant;
 mod rows;
 mod stall;
+mod stepper;
 mod tables;
 
 pub use analysis::analyse;
@@ -33,6 +37,11 @@ const DEFAULT_ATOL_SHARE: f64 = 1e-3;
 /// The last time that is the same instant as `time`.
 fn just_after(time: f64) -> f64 {
     time * (1.0 + ROUNDING)
+}
+
+/// A number from 1 to 2 for each state. Unequal moves also part two states whose difference matters.
+fn uneven(index: usize) -> f64 {
+    1.0 + (index as f64 * 0.618).fract()
 }
 
 fn all_finite(values: &[f64]) -> bool {

@@ -1,9 +1,10 @@
 //! Compiles everything that a run evaluates, for one choice of states.
 
-use halfarrow_equations::{Capacity, Choice, Dae, Program};
+use halfarrow_equations::{Capacity, Choice, Dae, Form, Program};
 use halfarrow_expr::{Degree, Depends, Evaluator, ExprId, Leaf, Memo, VarId};
 use halfarrow_model::Flat;
 
+use crate::bends::Bends;
 use crate::fault::Failure;
 use crate::forcing::Forcing;
 use crate::guards::Guards;
@@ -12,6 +13,7 @@ use crate::kernel::{Kernel, Routine};
 
 pub(crate) struct Routines {
     pub rates: Routine,
+    pub bends: Routine,
     pub watch: Routine,
     pub settle: Routine,
     /// For each delay, its source and its lag.
@@ -34,20 +36,33 @@ pub(crate) struct Mode {
     pub routines: Routines,
     pub guards: Guards,
     pub forcing: Forcing,
+    pub bends: Bends,
+    /// Whether the loops' unknowns are integrated with the states, which they follow among the kernel's known values.
+    pub is_coupled: bool,
     pub jacobian: Option<Jacobian>,
     pub autonomous: bool,
+    pub has_nonlinear_loops: bool,
     /// Whether an `assert` or a `stop when` can trigger without an event.
     pub has_loose_triggers: bool,
     linear: Option<bool>,
 }
 
 impl Mode {
-    pub fn new(flat: &Flat, dae: &Dae, choice: Choice, evaluator: Evaluator) -> Result<Self, Failure> {
-        let mut program = dae.program(flat, &choice).map_err(Failure::singular)?;
+    pub fn new(
+        flat: &Flat,
+        dae: &Dae,
+        choice: Choice,
+        evaluator: Evaluator,
+        is_coupled: bool,
+    ) -> Result<Self, Failure> {
+        let form = if is_coupled { Form::Undivided } else { Form::Solved };
+        let mut program = dae.program(flat, &choice, form).map_err(Failure::singular)?;
+        let opened = if is_coupled { program.open_loops() } else { Vec::new() };
         Guards::check_equalities(flat, dae, &mut program)?;
         let (guards, roots) = Guards::new(flat, dae, &mut program);
         let signals = &dae.signals;
-        let rates: Vec<ExprId> = choice.states.iter().map(|&state| program.value(dae.rate(state))).collect();
+        let rates: Vec<ExprId> =
+            choice.states.iter().map(|&state| program.value(dae.rate(state))).chain(opened).collect();
         let unknowns = if choice.movable || dae.can_jump() { dae.unknowns() } else { 0 };
         let point = (0..unknowns).map(|unknown| program.value(VarId::new(unknown))).collect();
         let mut express =
@@ -65,12 +80,30 @@ impl Mode {
         let residuals = program.loops.iter().flat_map(|its| &its.residuals);
         let driven = rates.iter().chain(residuals).chain(&roots.watch).chain(&delays).copied();
         let (forcing, clocks) = Forcing::new(&mut program.graph, driven);
+        let residuals = program.loops.iter().flat_map(|its| &its.residuals);
+        let (bends, arguments) =
+            Bends::new(&mut program.graph, rates.iter().chain(residuals).copied(), !rates.is_empty());
         let has_loose_triggers =
             triggers.iter().any(|&trigger| program.graph.depends(trigger).any(Depends::CONTINUOUS));
-        let lists = [rates, roots.watch, delays, slopes, roots.settle, triggers, clocks, row, point, capacities];
-        let (kernel, [rates, watch, delays, slopes, settle, triggers, clocks, row, point, capacities]) =
+        let lists =
+            [rates, arguments, roots.watch, delays, slopes, roots.settle, triggers, clocks, row, point, capacities];
+        let (kernel, [rates, arguments, watch, delays, slopes, settle, triggers, clocks, row, point, capacities]) =
             Kernel::new(&program, guards.count(), lists, evaluator);
-        let routines = Routines { rates, watch, settle, delays, slopes, triggers, clocks, row, point, capacities };
+        let routines = Routines {
+            rates,
+            bends: arguments,
+            watch,
+            settle,
+            delays,
+            slopes,
+            triggers,
+            clocks,
+            row,
+            point,
+            capacities,
+        };
+        let has_nonlinear_loops =
+            kernel.loops(&routines.rates).any(|index| program.loops[index].degree == Degree::Nonlinear);
         let mut mode = Self {
             choice,
             program,
@@ -78,9 +111,12 @@ impl Mode {
             routines,
             guards,
             forcing,
+            bends,
+            is_coupled,
             jacobian: None,
             autonomous: false,
             has_loose_triggers,
+            has_nonlinear_loops,
             linear: None,
         };
         let autonomous = !mode.dynamics().any(|root| mode.program.graph.depends(root).any(Depends::TIME));

@@ -25,6 +25,9 @@ impl Pace {
 /// The limits on steps and events.
 pub(crate) struct Patience {
     stop: f64,
+    interval: f64,
+    /// The rejected steps when the window of steps last began.
+    rejected: u64,
     steps: Pace,
     /// A short window for events at one instant, and a long one, which a burst of real events does not fill.
     burst: Pace,
@@ -32,18 +35,31 @@ pub(crate) struct Patience {
 }
 
 /// At a pace that needs more than these to reach the stop time, the run ends.
-const MOST_STEPS: f64 = 1e11;
+const MOST_STEPS: f64 = 1e10;
+/// Where most steps need several tries, the solver is stuck on a jump and not following a motion.
+const MOST_STUMBLES: f64 = 1e7;
+const STEP_WINDOW: u64 = 200_000;
 const MOST_EVENTS: f64 = 1e9;
 
 impl Patience {
-    pub fn new(stop: f64, relations: usize) -> Self {
+    pub fn new(stop: f64, interval: f64, relations: usize) -> Self {
         let burst = 200 + 4 * relations as u64;
-        Self { stop, steps: Pace::new(1_000_000), burst: Pace::new(burst), events: Pace::new(100_000 + burst) }
+        Self {
+            stop,
+            interval,
+            rejected: 0,
+            steps: Pace::new(STEP_WINDOW),
+            burst: Pace::new(burst),
+            events: Pace::new(100_000 + burst),
+        }
     }
 
     /// Counts a step. Returns the mean step if the run crawls.
-    pub fn step(&mut self, time: f64) -> Option<f64> {
-        self.steps.count(time).filter(|&step| step * MOST_STEPS < self.stop - time)
+    pub fn step(&mut self, time: f64, rejected: impl FnOnce() -> u64) -> Option<f64> {
+        let step = self.steps.count(time)?;
+        let before = std::mem::replace(&mut self.rejected, rejected());
+        let most = if 2 * (self.rejected - before) > STEP_WINDOW { MOST_STUMBLES } else { MOST_STEPS };
+        (step * most < self.stop - time && 2.0 * step < self.interval).then_some(step)
     }
 
     /// Counts an event. Returns the mean gap if events chatter or accumulate.

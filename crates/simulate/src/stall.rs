@@ -34,7 +34,7 @@ pub(crate) fn step_failed(plant: &mut Plant, error: &StepError, method: Method, 
     }
     let time = short(time);
     let describe = |index: usize| {
-        let state = plant.mode.choice.states.get(index).copied();
+        let state = plant.mode.program.vars.get(index).copied();
         state.map_or((String::new(), Span::NONE), |state| {
             (plant.dae.path(plant.flat, state), plant.dae.span(plant.flat, state))
         })

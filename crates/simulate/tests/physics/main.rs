@@ -1,6 +1,7 @@
 //! Runs small models from text, and compares them with closed forms.
 
 mod constraints;
+mod edges;
 mod events;
 mod failures;
 mod loops;

@@ -5,9 +5,11 @@
 
 mod auto;
 mod bdf;
+mod coupled;
 mod differences;
 mod exact;
 mod fixed;
+mod implicit_step;
 mod instability;
 mod interface;
 mod linearisation;
@@ -19,6 +21,7 @@ mod spectrum;
 mod track;
 mod vector;
 
+pub use implicit_step::{Implicit, ImplicitStep};
 pub use interface::*;
 use track::Stepper;
 
@@ -46,4 +49,10 @@ pub fn integrator(ode: &mut dyn Ode, options: &Options) -> Result<Box<dyn Integr
         Method::ImplicitLinear => Stepper::boxed(states, options, fixed::Implicit::new(step, true)),
         _ => Stepper::boxed(states, options, auto::Auto::new(options)),
     })
+}
+
+/// Makes an integrator for a problem whose states after the first `differential` are algebraic, and whose rates after
+/// those are residuals. Its Jacobian has no extra unknowns.
+pub fn coupled(ode: &mut dyn Ode, options: &Options, differential: usize) -> Box<dyn Integrator> {
+    Stepper::boxed(ode.states(), options, coupled::Coupled::new(ode, options, differential))
 }

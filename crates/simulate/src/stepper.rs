@@ -1,0 +1,201 @@
+//! Takes one trustworthy step at a time, with the integrator that suits the plant's present mode.
+
+use halfarrow_solve::nonlinear::Effort;
+use halfarrow_solve::ode::{Integrator, Method, Options, StepError, Work, coupled, integrator};
+use halfarrow_syntax::Diagnostic;
+
+use crate::fault::Failure;
+use crate::kernel::{Kernel, Routine};
+use crate::mode::{Mode, Routines};
+use crate::plant::Plant;
+use crate::{DEFAULT_ATOL_SHARE, Settings, just_after, stall};
+
+/// The absolute tolerance is harmless once some state is this many times as large.
+const RESOLVED: f64 = 1e4;
+/// So many loops failing within a few steps mean that the states are pressed against the edge of a law.
+const MOST_LOOP_FAILURES: f64 = 4.0;
+/// How much of that count a step leaves.
+const FAILURE_MEMORY: f64 = 0.9;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stepped {
+    SameMode,
+    NewMode,
+}
+
+pub(crate) struct Stepper<'a> {
+    integrator: Box<dyn Integrator>,
+    settings: &'a Settings,
+    /// That of the plant when the integrator was made.
+    generation: u64,
+    earlier_work: Work,
+    /// A time that no step may pass, because one that did missed something.
+    visit: f64,
+    /// What made the plant turn to its coupled form, and when. If that gets no further, it is the better explanation.
+    cause: Option<(f64, Failure)>,
+    /// The largest state so far, in absolute tolerances, until that is [`RESOLVED`].
+    largest_state: f64,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(plant: &mut Plant, settings: &'a Settings) -> Result<Self, Failure> {
+        Ok(Self {
+            integrator: make_integrator(plant, settings)?,
+            settings,
+            generation: plant.generation,
+            earlier_work: Work::default(),
+            visit: 0.0,
+            cause: None,
+            largest_state: if settings.atol.is_some() { RESOLVED } else { 0.0 },
+        })
+    }
+
+    pub fn time(&self) -> f64 {
+        self.integrator.time()
+    }
+
+    pub fn method(&self) -> Method {
+        self.integrator.method()
+    }
+
+    pub fn work(&self) -> Work {
+        let (earlier, present) = (self.earlier_work, self.integrator.work());
+        Work {
+            steps: earlier.steps + present.steps,
+            rejected: earlier.rejected + present.rejected,
+            evaluations: earlier.evaluations + present.evaluations,
+            jacobians: earlier.jacobians + present.jacobians,
+            factorisations: earlier.factorisations + present.factorisations,
+        }
+    }
+
+    /// Begins anew at the kernel's point.
+    pub fn restart(&mut self, plant: &mut Plant) -> Result<Stepped, Failure> {
+        let is_new = std::mem::replace(&mut self.generation, plant.generation) != plant.generation;
+        if is_new {
+            plant.scale_tolerances();
+            self.earlier_work = self.work();
+            self.integrator = make_integrator(plant, self.settings)?;
+        }
+        let Mode { kernel, routines, forcing, bends, .. } = &mut plant.mode;
+        if !forcing.parts.is_empty() {
+            kernel.evaluate(&routines.clocks, &plant.lookups, Effort::Quick, &mut forcing.parts);
+            forcing.reset(self.settings.stop);
+        }
+        bends.restart();
+        self.integrator.restart(kernel.time(), kernel.known());
+        Ok(if is_new { Stepped::NewMode } else { Stepped::SameMode })
+    }
+
+    /// Steps no further than `limit`. Or changes the plant's mode, without moving on, and must then be restarted.
+    pub fn step(&mut self, plant: &mut Plant, mut limit: f64) -> Result<Stepped, Failure> {
+        let (start, is_adaptive) = (self.time(), !stall::is_fixed_step(self.settings.method));
+        if is_adaptive {
+            limit = limit.min(plant.mode.forcing.limit(plant.flat, start));
+        }
+        loop {
+            plant.mode.kernel.return_to_anchor();
+            let limit = if self.visit > just_after(start) { limit.min(self.visit) } else { limit };
+            if let Err(error) = self.integrator.step(plant, limit) {
+                if error == StepError::Undefined
+                    && std::mem::replace(&mut plant.effort, Effort::Thorough) == Effort::Quick
+                {
+                    self.go_back(plant, start);
+                    continue;
+                }
+                return self.give_up(plant, &error, start);
+            }
+            if plant.can_couple()
+                && (plant.loop_failures > MOST_LOOP_FAILURES || plant.is_pinned(self.time(), self.integrator.state()))
+            {
+                let cause = plant.explain_trial();
+                self.go_back(plant, start);
+                plant.loop_failures = 0.0;
+                if plant.couple() {
+                    self.cause = cause.map(|cause| (start, cause));
+                    return Ok(Stepped::NewMode);
+                }
+                (plant.setup.may_couple, self.generation) = (false, plant.generation);
+                continue;
+            }
+            let Some(visit) =
+                (is_adaptive && !plant.mode.bends.is_empty()).then(|| self.missed_visit(plant, start)).flatten()
+            else {
+                break;
+            };
+            self.visit = visit;
+            self.go_back(plant, start);
+        }
+        plant.mode.kernel.drop_anchor();
+        plant.loop_failures *= FAILURE_MEMORY;
+        if self.largest_state < RESOLVED {
+            let sizes = self.integrator.state().iter().zip(&plant.atol).map(|(state, atol)| state.abs() / atol);
+            self.largest_state = sizes.fold(self.largest_state, f64::max);
+        }
+        Ok(Stepped::SameMode)
+    }
+
+    /// Takes back the last step, and moves the kernel to its start.
+    fn go_back(&mut self, plant: &mut Plant, start: f64) {
+        self.look(plant, |its| &its.rates, start);
+        self.integrator.restart(start, plant.mode.kernel.known());
+    }
+
+    fn missed_visit(&mut self, plant: &mut Plant, start: f64) -> Option<f64> {
+        let Mode { kernel, routines, bends, .. } = &mut plant.mode;
+        bends.inspect([start, self.time()], self.settings.rtol, |time, arguments| {
+            move_kernel(&mut *self.integrator, kernel, &routines.bends, time);
+            kernel.evaluate(&routines.bends, &plant.lookups, Effort::Quick, arguments);
+        })
+    }
+
+    fn give_up(&mut self, plant: &mut Plant, error: &StepError, time: f64) -> Result<Stepped, Failure> {
+        let failure = stall::step_failed(plant, error, self.settings.method, time, self.integrator.state());
+        self.go_back(plant, time);
+        if plant.couple() {
+            self.cause = Some((time, failure));
+            return Ok(Stepped::NewMode);
+        }
+        let cause = self.cause.take().filter(|&(when, _)| time - when <= 1e-6 * self.settings.stop);
+        Err(cause.map_or(failure, |(_, cause)| cause))
+    }
+
+    /// Moves the kernel to a time within the last step, with the states that a routine reads.
+    pub fn look(&mut self, plant: &mut Plant, pick: fn(&Routines) -> &Routine, time: f64) {
+        move_kernel(&mut *self.integrator, &mut plant.mode.kernel, pick(&plant.mode.routines), time);
+    }
+
+    /// A warning if all states stayed so small that the default absolute tolerance did not control them.
+    pub fn tolerance_warning(&self) -> Option<Diagnostic> {
+        let is_controlled = self.method() != Method::Exact && !stall::is_fixed_step(self.method());
+        (is_controlled && self.largest_state > 0.0 && self.largest_state < RESOLVED).then(|| {
+            let atol = DEFAULT_ATOL_SHARE * self.settings.rtol;
+            let (largest, wanted) = (self.largest_state * atol, self.largest_state * atol * atol);
+            let message =
+                format!("no state exceeds {largest:.0e}, so the absolute tolerance of {atol:.0e} may spoil the result");
+            Diagnostic::warning(message).help(format!("run it with `--atol {wanted:.0e}`"))
+        })
+    }
+}
+
+fn move_kernel(integrator: &mut dyn Integrator, kernel: &mut Kernel, routine: &Routine, time: f64) {
+    kernel.set_time(time);
+    integrator.interpolate(time, routine.reads.as_deref(), kernel.known_mut());
+}
+
+fn make_integrator(plant: &mut Plant, settings: &Settings) -> Result<Box<dyn Integrator>, Failure> {
+    let options = Options {
+        method: settings.method,
+        rtol: settings.rtol,
+        atol: plant.atol.clone(),
+        span: settings.stop,
+        fixed_step: settings.step,
+        interval: settings.interval,
+        watched: plant.mode.guards.margin_count() > 0 || !plant.lookups.histories.is_empty(),
+    };
+    if plant.mode.is_coupled {
+        let states = plant.mode.choice.states.len();
+        return Ok(coupled(plant, &options, states));
+    }
+    integrator(plant, &options).map_err(stall::unsuitable)
+}
