@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
 
-use halfarrow_model::{Flat, Override, Program};
+use halfarrow_model::{Culprit, Flat, Override, Program, Refusal};
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::disk::Disk;
@@ -139,8 +139,13 @@ impl Model {
             let selected = self.selected.as_deref();
             let outcome = halfarrow_model::flatten(program, selected, &self.overrides, &disk, &mut sources);
             let sources = Arc::new(sources);
-            let mut flattened =
-                outcome.map_err(|errors| Error::new(self.blame(&errors, &sources), errors, &sources))?;
+            let mut flattened = outcome.map_err(|Refusal { culprit, diagnostics }| {
+                let kind = match culprit {
+                    Culprit::Caller => ErrorKind::Usage,
+                    Culprit::Model => ErrorKind::Model,
+                };
+                Error::new(kind, diagnostics, &sources)
+            })?;
             flattened.warnings.extend(disk.notes.take());
             Ok(Flattened {
                 flat: flattened.flat,
@@ -150,17 +155,6 @@ impl Model {
                 duration: *duration + started.elapsed(),
             })
         })
-    }
-
-    /// The caller is at fault if every error is in what the caller chose.
-    fn blame(&self, diagnostics: &[syntax::Diagnostic], sources: &Sources) -> ErrorKind {
-        let is_unknown = |name: &String| !self.parsed.program.model_names().contains(&name.as_str());
-        let is_callers = |error: &syntax::Diagnostic| match error.labels.first() {
-            Some(label) => sources.file_of(label.span).is_some_and(|file| sources.name(file).starts_with("--set")),
-            None => error.message.starts_with("cannot set ") || self.selected.as_ref().is_some_and(is_unknown),
-        };
-        let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == syntax::Severity::Error);
-        if errors.all(is_callers) { ErrorKind::Usage } else { ErrorKind::Model }
     }
 }
 

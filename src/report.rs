@@ -62,7 +62,7 @@ impl Report {
     pub(crate) fn new(model: Flattened) -> Self {
         let Flattened { flat, sources, warnings: mut diagnostics, .. } = model;
         let analysis = halfarrow_simulate::analyse(&flat);
-        diagnostics.extend(Diagnostic::all(analysis.diagnostics, &sources));
+        diagnostics.extend(Diagnostic::all(flat.names.trace_all(analysis.diagnostics), &sources));
         let paths = |variables: &[_]| variables.iter().map(|&variable| flat.variable_path(variable)).collect();
         let dependent = |storage: halfarrow_simulate::DependentStorage| DependentStorage {
             node: storage.node,
@@ -121,32 +121,14 @@ impl Report {
         let flat = &self.flat;
         let dependent: Vec<NodeId> = self.dependent_storages.iter().map(|storage| storage.node).collect();
         let causality = halfarrow_model::causality(flat, &dependent);
-        let typed = flat.nodes.iter().enumerate().filter_map(|(k, node)| Some((NodeId::new(k), type_name(node.kind)?)));
-        typed.collect::<Vec<_>>().into_iter().map(move |(node, kind)| Element {
+        // A port that only passes a bond on has no causality of its own.
+        let shown = (0..flat.nodes.len()).filter(|&node| flat.nodes[node].kind != Kind::Port).map(NodeId::new);
+        shown.collect::<Vec<_>>().into_iter().map(move |node| Element {
             path: flat.names.path(flat.nodes[node.index()].name),
-            kind,
+            kind: flat.nodes[node.index()].kind.type_name(),
             causality: causality.describe(flat, node),
         })
     }
-}
-
-/// `None` for a port that only passes a bond on.
-fn type_name(kind: Kind) -> Option<&'static str> {
-    Some(match kind {
-        Kind::EffortSource(_) => "Se",
-        Kind::FlowSource(_) => "Sf",
-        Kind::Resistor(_) => "R",
-        Kind::Capacitor(_) => "C",
-        Kind::Inertia(_) => "I",
-        Kind::Transformer(_) => "TF",
-        Kind::Gyrator(_) => "GY",
-        Kind::Zero => "0",
-        Kind::One => "1",
-        Kind::EffortDetector => "De",
-        Kind::FlowDetector => "Df",
-        Kind::Terminal => "port",
-        Kind::Port => return None,
-    })
 }
 
 /// A report of nothing but the error's diagnostics, such as for a model that could not be loaded.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use halfarrow_model::Column;
+use halfarrow_model::{Column, Names};
 use halfarrow_simulate::{self as simulate, Settings};
 use halfarrow_syntax::{self as syntax, Sources};
 
@@ -133,14 +133,13 @@ impl Simulation {
         for warning in warnings {
             observer.diagnostic(warning.clone());
         }
-        let mut relay = Relay { observer, sources, stop: self.stop(), rows: 0 };
+        let mut relay = Relay { observer, names: &flat.names, sources, stop: self.stop(), rows: 0 };
         let outcome = simulate::run(flat, &self.columns, &self.settings, &mut relay);
         let statistics = Statistics::new(&outcome, relay.rows, *duration);
+        let failure = |kind, errors| Error::new(kind, flat.names.trace_all(errors), sources);
         match outcome.ending {
-            simulate::Ending::Failed(errors) if relay.rows == 0 => Err(Error::new(ErrorKind::Model, errors, sources)),
-            simulate::Ending::Failed(errors) => {
-                Err(Error::new(ErrorKind::Run, errors, sources).with_statistics(statistics))
-            }
+            simulate::Ending::Failed(errors) if relay.rows == 0 => Err(failure(ErrorKind::Model, errors)),
+            simulate::Ending::Failed(errors) => Err(failure(ErrorKind::Run, errors).with_statistics(statistics)),
             _ => Ok(statistics),
         }
     }
@@ -156,6 +155,7 @@ impl fmt::Debug for Simulation {
 /// Stands between the driver and the caller's observer.
 struct Relay<'a, O: ?Sized> {
     observer: &'a mut O,
+    names: &'a Names,
     sources: &'a Arc<Sources>,
     stop: f64,
     rows: u64,
@@ -172,7 +172,7 @@ impl<O: Observer + ?Sized> simulate::Observer for Relay<'_, O> {
     }
 
     fn remark(&mut self, remark: syntax::Diagnostic) {
-        self.observer.diagnostic(Diagnostic::new(remark, self.sources));
+        self.observer.diagnostic(Diagnostic::new(self.names.trace(remark), self.sources));
     }
 }
 

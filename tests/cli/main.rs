@@ -2,6 +2,7 @@
 
 mod check;
 mod files;
+mod messages;
 mod outputs;
 mod run;
 #[cfg(target_os = "linux")]

@@ -14,12 +14,13 @@ mod program;
 mod resolve;
 mod suggest;
 mod template;
+mod trace;
 mod units;
 mod variables;
 
 use std::path::Path;
 
-use halfarrow_syntax::{Diagnostic, Sources};
+use halfarrow_syntax::{Diagnostic, FileId, Severity, Sources};
 
 pub use causality::{Causality, Stroke, causality};
 pub use files::{Files, NoFiles};
@@ -40,23 +41,50 @@ pub struct Flattened {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// Why there is no flat model.
+#[derive(Debug)]
+pub struct Refusal {
+    pub culprit: Culprit,
+    /// The errors, along with any warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Culprit {
+    Model,
+    /// Every error is in the choice of the model or in an override.
+    Caller,
+}
+
+impl Refusal {
+    /// `override_texts` are the sources that the caller wrote.
+    fn new(diagnostics: Vec<Diagnostic>, override_texts: &[FileId], sources: &Sources) -> Self {
+        let is_callers = |error: &Diagnostic| {
+            let file = error.labels.first().and_then(|label| sources.file_of(label.span));
+            file.is_some_and(|file| override_texts.contains(&file))
+        };
+        let mut errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        Self { culprit: if errors.all(is_callers) { Culprit::Caller } else { Culprit::Model }, diagnostics }
+    }
+}
+
 /// Flattens the program's main model, or the one named. Of two overrides of one path, the later holds.
 ///
 /// `sources` are those that the program was loaded into. They gain the overrides and any library file that is used.
 ///
 /// # Errors
-/// What is wrong with the model, along with any warnings.
+/// What is wrong with the model, or with what the caller asks of it.
 pub fn flatten(
     program: &Program,
     model: Option<&str>,
     overrides: &[Override],
     files: &dyn Files,
     sources: &mut Sources,
-) -> Result<Flattened, Vec<Diagnostic>> {
+) -> Result<Flattened, Refusal> {
     let resolved = resolve::resolve(program, model, overrides, files, sources)?;
     match flatten::flatten(&resolved) {
         Ok(flat) => Ok(Flattened { flat, warnings: resolved.warnings }),
-        Err(errors) => Err(errors.into_iter().chain(resolved.warnings).collect()),
+        Err(errors) => Err(Refusal::new([errors, resolved.warnings].concat(), &resolved.override_texts, sources)),
     }
 }
 
@@ -67,5 +95,5 @@ pub fn flatten(
 pub fn flatten_text(text: &str) -> Result<Flat, Vec<Diagnostic>> {
     let mut sources = Sources::default();
     let program = Program::from_text(Path::new("model.bond"), text, &NoFiles, &mut sources)?;
-    Ok(flatten(&program, None, &[], &NoFiles, &mut sources)?.flat)
+    Ok(flatten(&program, None, &[], &NoFiles, &mut sources).map_err(|refusal| refusal.diagnostics)?.flat)
 }

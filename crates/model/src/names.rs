@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use halfarrow_expr::{ExprId, VarId, typed_id};
-use halfarrow_syntax::{Symbol, Symbols};
+use halfarrow_syntax::{Span, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
 use crate::NodeId;
@@ -64,6 +64,8 @@ pub(crate) struct Layout {
     pub symbols: Vec<Symbol>,
     pub by_symbol: FxHashMap<Symbol, u32>,
     pub ports: Vec<u32>,
+    /// The text of the model. Nowhere for the statements outside any `model`.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +80,7 @@ struct Entry {
 struct Instance {
     template: TemplateId,
     first_field: NameId,
+    declared: Span,
 }
 
 /// The members from index `low` on are `cells[start..start + width]`.
@@ -204,6 +207,10 @@ impl Names {
         self.instances[instance.index()].template
     }
 
+    pub(crate) fn declared_at(&self, instance: InstanceId) -> Span {
+        self.instances[instance.index()].declared
+    }
+
     pub(crate) fn layout(&self, instance: InstanceId) -> &Layout {
         &self.layouts[self.template(instance).index()]
     }
@@ -251,9 +258,9 @@ impl Names {
     }
 
     /// Makes `name` an instance, with empty fields.
-    pub(crate) fn add_instance(&mut self, name: NameId, template: TemplateId) -> InstanceId {
+    pub(crate) fn add_instance(&mut self, name: NameId, template: TemplateId, declared: Span) -> InstanceId {
         let instance = InstanceId::new(self.instances.len());
-        self.instances.push(Instance { template, first_field: NameId::new(self.entries.len()) });
+        self.instances.push(Instance { template, first_field: NameId::new(self.entries.len()), declared });
         let fields = self.layouts[template.index()].symbols.len() as i32;
         self.entries.extend((0..fields).map(|label| Entry { parent: name, label, slot: Slot::Empty }));
         self.set(name, Slot::Instance(instance));

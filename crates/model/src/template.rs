@@ -5,7 +5,7 @@
 
 use halfarrow_expr::{Binary, Unary};
 use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
-use halfarrow_syntax::{Diagnostic, Span, Symbol, Symbols};
+use halfarrow_syntax::{Diagnostic, FileId, Span, Symbol, Symbols};
 
 use crate::Quantity;
 use crate::names::{Layout, TemplateId};
@@ -19,6 +19,8 @@ pub(crate) struct Resolved {
     /// A table that cannot be read is an error only where it is used.
     pub tables: Vec<Result<TableData, Diagnostic>>,
     pub overrides: Vec<Override>,
+    /// The sources that hold the paths and values of the overrides.
+    pub override_texts: Vec<FileId>,
     pub experiment: Experiment,
     /// Whether the user wrote any unit. Those of the library do not count.
     pub has_units: bool,

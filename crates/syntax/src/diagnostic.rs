@@ -16,6 +16,10 @@ impl Span {
     pub fn to(self, last: Self) -> Self {
         Self { start: self.start, end: last.end }
     }
+
+    pub fn contains(self, inner: Self) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +48,11 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
         Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), help: None }
+    }
+
+    /// For a construct that a later version of the language may give a meaning.
+    pub fn reserved(span: Span, what: &str) -> Self {
+        Self::error(format!("{what} is not supported yet")).label(span, "reserved for a later version of the language")
     }
 
     pub fn warning(message: impl Into<String>) -> Self {

@@ -59,16 +59,16 @@ impl Diagnostic {
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let text = renderer.term_width(4 * WINDOW as usize).render(&[group]);
-        text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
+        // The renderer puts `:::` above an excerpt even if no file name follows, and a gutter where there is no source.
+        let stray = if excerpts.is_empty() { "|" } else { ":::" };
+        text.lines().filter(|line| uncoloured(line).trim() != stray).collect::<Vec<_>>().join("\n")
     }
 }
 
-/// The renderer puts `:::` above an excerpt even if no file name follows.
-fn is_empty_heading(line: &str) -> bool {
+fn uncoloured(line: &str) -> String {
     let mut pieces = line.split('\x1b');
     let first = pieces.next().unwrap_or_default().to_owned();
-    let uncoloured = pieces.fold(first, |text, piece| text + piece.split_once('m').map_or(piece, |(_, rest)| rest));
-    uncoloured.trim() == ":::"
+    pieces.fold(first, |text, piece| text + piece.split_once('m').map_or(piece, |(_, rest)| rest))
 }
 
 fn excerpts<'a>(labels: &'a [Label], sources: &Sources) -> Vec<Excerpt<'a>> {

@@ -104,7 +104,7 @@ impl Sources {
     }
 
     /// The span of a line, without its line end.
-    pub(crate) fn line_span(&self, file: FileId, line: usize) -> Span {
+    pub fn line_span(&self, file: FileId, line: usize) -> Span {
         let file = self.get(file);
         let start = file.line_starts[line - 1] as usize;
         let end = file.line_starts.get(line).map_or(file.text.len(), |&next| next as usize);

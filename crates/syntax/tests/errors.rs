@@ -27,7 +27,6 @@ fn reserved_syntax_is_named() {
         ("import \"x\" as lib", "`import … as` is not supported yet"),
         ("lib.Motor:m", "a qualified type name is not supported yet"),
         ("model B extends A {\n  param x\n}", "`extends` is not supported yet"),
-        ("y = pre(x)", "`pre(x)` is not supported yet"),
         ("when a { n := 1 }\nelse when b { n := 2 }", "`else when` is not supported yet"),
         ("fn f(x) {\n  x\n}", "`fn` with a block is not supported yet"),
         ("language 2", "this program reads language 1"),
@@ -46,6 +45,7 @@ fn slips_get_their_repair() {
         ("a <- b", "swap the two sides"),
         ("param x = −1", "plain minus sign"),
         ("param x = 1,5", "decimal sign is a point"),
+        ("R:r(10k)", "a power of ten"),
         ("R:r(10 kOhm)", "`10 [kOhm]`"),
         ("param m [kg] = 2", "a unit follows a number"),
         ("param t = 2 [N m]", "`[N*m]`"),
@@ -120,4 +120,11 @@ fn long_lines_and_control_characters_stay_short_and_safe() {
     let [error] = &errors(&text)[..] else { panic!() };
     assert!(error.contains("model.bond:2:200005") && error.len() < 800 && !error.contains(":::"), "{error}");
     assert!(!error.contains(['\x1b', '\u{9B}', '\u{202E}']), "{error}");
+}
+
+#[test]
+fn help_follows_the_headline_where_there_is_no_source() {
+    let diagnostic = Diagnostic::error("trouble").help("repair it");
+    assert_eq!(diagnostic.render(&Sources::default(), false), "error: trouble\n = help: repair it");
+    assert_eq!(diagnostic.render(&Sources::default(), true).lines().count(), 2);
 }

@@ -258,7 +258,7 @@ impl<'a> Flattener<'a> {
                     .help("use the model as a component, and bond its ports")
             }));
         }
-        let span = self.declaration(self.origins[component.index()].declared).span;
+        let span = self.flat.names.declared_at(component);
         Err(self.error_about(span, port.span, |this| {
             let path = this.node_path(id);
             let bond =

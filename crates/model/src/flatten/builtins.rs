@@ -50,7 +50,8 @@ impl<'a> Flattener<'a> {
                 let quotient = self.binary(Binary::Div, first, second);
                 let periods = self.floor(quotient, span, scope);
                 let whole = self.binary(Binary::Mul, second, periods);
-                self.require(second, |divisor| divisor != 0.0, "the divisor of `mod` must not be zero", &arguments[1])?;
+                let divides = |divisor| divisor != 0.0 || scope.may_be_skipped();
+                self.require(second, divides, "the divisor of `mod` must not be zero", &arguments[1])?;
                 (self.binary(Binary::Sub, first, whole), self.units.same(first.unit, second.unit, site))
             }
             Builtin::Der => {
@@ -72,7 +73,9 @@ impl<'a> Flattener<'a> {
                 return Ok(self.test(Test::NotNegative, self.time(span, scope)?, first, span, scope));
             }
             Builtin::Pulse => {
-                self.require(first, |period| period > 0.0, "the period of a pulse must be positive", &arguments[0])?;
+                // A period of zero is divided by, which the run notices.
+                let repeats = |period| period > 0.0 || (period == 0.0 && scope.may_be_skipped());
+                self.require(first, repeats, "the period of a pulse must be positive", &arguments[0])?;
                 self.units.duration(first.unit, scope.site("a period and of time", span));
                 return self.pulse(first, second, span, scope);
             }
@@ -81,7 +84,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// Checks an argument, if it is constant.
-    fn require(&mut self, value: Value, holds: fn(f64) -> bool, rule: &str, written: &Expr) -> Fallible {
+    fn require(&mut self, value: Value, holds: impl Fn(f64) -> bool, rule: &str, written: &Expr) -> Fallible {
         match self.present_value(value) {
             Some(number) if !holds(number) => Err(self.error(written.span, |_| {
                 Diagnostic::error(format!("{rule}, but is {number}")).label(written.span, format!("this is {number}"))

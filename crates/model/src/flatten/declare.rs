@@ -33,7 +33,14 @@ impl<'a> Flattener<'a> {
     fn declare_block(&mut self, statements: &'a [Statement], scope: &Scope<'a>) -> Fallible {
         for statement in statements {
             recover(match statement {
-                Statement::Declare(number) => self.declare(*number, scope),
+                Statement::Declare(number) => {
+                    let field = scope.template.declarations[*number as usize].field;
+                    if self.declared_ahead.contains(&(scope.instance, field)) {
+                        Ok(())
+                    } else {
+                        self.declare(*number, scope)
+                    }
+                }
                 Statement::For(repeated) if repeated.declares || self.size.is_survey() => {
                     self.repeat(repeated, scope, Self::declare_block)
                 }
@@ -65,7 +72,7 @@ impl<'a> Flattener<'a> {
         &mut self,
         repeated: &'a Loop,
         scope: &Scope<'a>,
-        pass: fn(&mut Self, &'a [Statement], &Scope<'a>) -> Fallible,
+        pass: impl Fn(&mut Self, &'a [Statement], &Scope<'a>) -> Fallible,
     ) -> Fallible {
         let span = Span { start: repeated.range.first.span.start, end: repeated.range.last.span.end };
         let (first, count) = self.range(&repeated.range, scope)?;
@@ -90,9 +97,9 @@ impl<'a> Flattener<'a> {
         let declaration = &scope.template.declarations[number as usize];
         let name = self.flat.names.field(scope.instance, declaration.field);
         if scope.template.fields[declaration.field as usize].unconditional == Some(number)
-            && (matches!(declaration.declared, Declared::Param(_)) || self.flat.names.slot(name) != Slot::Empty)
+            && matches!(declaration.declared, Declared::Param(_))
         {
-            // Such a parameter needs no preparation, and such a component may have been needed earlier.
+            // Such a parameter needs no preparation.
             return Ok(());
         }
         self.declare_members(name, &declaration.indices, number, scope)
@@ -161,7 +168,7 @@ impl<'a> Flattener<'a> {
                 self.count_names(self.resolved.templates[template.index()].fields.len() as u64, 0, span)?;
                 let declared = self.remember(number, scope);
                 self.origins.push(Origin { name, declared, weight: self.size.weight as u32 });
-                Slot::Instance(self.flat.names.add_instance(name, *template))
+                Slot::Instance(self.flat.names.add_instance(name, *template, span))
             }
         };
         self.flat.names.set(name, slot);
@@ -188,8 +195,12 @@ impl<'a> Flattener<'a> {
                 return (error.label(span, "declared in more than one iteration"))
                     .help("give it an index that differs in each iteration, or declare it outside the loop");
             }
-            let is_node = matches!(declaration.declared, Declared::Element(_) | Declared::Component(..));
-            let help = if is_node { "rename one, or leave out the type to refer to the first" } else { "rename one" };
+            let help = match (&declaration.declared, scope.template.fields[declaration.field as usize].role) {
+                (Declared::Element(_) | Declared::Component(..), None) => {
+                    "rename one, or leave out the type to refer to the first"
+                }
+                _ => "rename one: the nodes, parameters and variables of a model share one set of names",
+            };
             error.label(span, "declared again here").label(first, "first declared here").help(help)
         })
     }

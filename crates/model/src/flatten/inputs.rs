@@ -119,7 +119,7 @@ impl<'a> Flattener<'a> {
     }
 
     fn unbound(&mut self, input: VarId, declared: Span, component: InstanceId) -> Stop {
-        let span = self.declaration(self.origins[component.index()].declared).span;
+        let span = self.flat.names.declared_at(component);
         self.error_about(span, declared, |this| {
             let path = this.flat.variable_path(input);
             Diagnostic::error(format!("the input `{path}` is not bound"))

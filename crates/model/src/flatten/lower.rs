@@ -61,6 +61,11 @@ impl Scope<'_> {
     pub(super) fn site(&self, what: &'static str, span: Span) -> Site {
         Site { what, owner: self.owner, span }
     }
+
+    /// Whether only the run can tell if this is evaluated.
+    pub(super) fn may_be_skipped(&self) -> bool {
+        self.active != ExprId::ONE && !self.constant
+    }
 }
 
 impl<'a> Flattener<'a> {
@@ -120,9 +125,14 @@ impl<'a> Flattener<'a> {
         }
     }
 
+    /// Refuses a constant that is infinite or not a number, unless it stands in a branch that may never be taken.
     #[inline]
     fn finite(&mut self, value: Value, span: Span, scope: &Scope) -> Fallible<Value> {
         match self.present_value(value) {
+            // Adding time keeps it from being folded away, so the run fails if it gets here.
+            Some(number) if !number.is_finite() && scope.may_be_skipped() => {
+                Ok(self.binary(Binary::Add, value, self.time(span, scope)?).in_unit(value.unit))
+            }
             Some(number) if !number.is_finite() => Err(self.error(span, |this| {
                 let (what, help) = if number.is_nan() {
                     ("not a number", "look for 0/0, or for a root, a power or a logarithm of a negative value")

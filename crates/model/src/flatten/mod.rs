@@ -10,6 +10,7 @@ mod bonds;
 mod builtins;
 mod declare;
 mod define;
+mod early;
 mod events;
 mod experiment;
 mod inputs;
@@ -58,7 +59,7 @@ fn attempts(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
                 Flattener::new(resolved, flattener.structural.clone(), Size::survey()).survey()?;
                 size = Size::surveyed();
             }
-            _ if !flattener.errors.is_empty() => return Err(flattener.errors),
+            _ if !flattener.errors.is_empty() => return Err(flattener.flat.names.trace_all(flattener.errors)),
             Err(Stop::Restart) => size = flattener.size.restarted(),
             _ => return flattener.finish(),
         }
@@ -136,6 +137,8 @@ struct Flattener<'a> {
     locals: Vec<Value>,
     saved_locals: Vec<i32>,
     params: Params,
+    /// The fields that were needed before the first pass came to them.
+    declared_ahead: FxHashSet<(InstanceId, u32)>,
     /// The main model's parameters that are known to shape the graph.
     structural: FxHashSet<NameId>,
     found_structural: bool,
@@ -155,7 +158,7 @@ impl<'a> Flattener<'a> {
     fn new(resolved: &'a Resolved, structural: FxHashSet<NameId>, size: Size) -> Self {
         let layouts = resolved.templates.iter().map(|template| template.layout.clone()).collect();
         let mut names = Names::new(resolved.symbols.clone(), layouts);
-        let instance = names.add_instance(NameId::ROOT, TemplateId(0));
+        let instance = names.add_instance(NameId::ROOT, TemplateId(0), Span::NONE);
         let declared = Occurrence { instance, declaration: 0, locals: (0, 0) };
         let mut flat = Flat { names, ..Flat::default() };
         Self {
@@ -165,6 +168,7 @@ impl<'a> Flattener<'a> {
             origins: vec![Origin { name: NameId::ROOT, declared, weight: 1 }],
             locals: Vec::new(),
             saved_locals: Vec::new(),
+            declared_ahead: FxHashSet::default(),
             structural,
             found_structural: false,
             searched_for_params: Memo::default(),
@@ -210,7 +214,7 @@ impl<'a> Flattener<'a> {
         flat.nodes.shrink_to_fit();
         flat.bonds.shrink_to_fit();
         if self.resolved.has_units {
-            flat.units = Some(self.units.solve(&flat)?);
+            flat.units = Some(self.units.solve(&flat).map_err(|errors| flat.names.trace_all(errors))?);
         }
         Ok(flat)
     }

@@ -246,8 +246,7 @@ impl<'a> Flattener<'a> {
     fn missing_param(&mut self, name: NameId, occurrence: Occurrence) -> Stop {
         let declared = self.declaration(occurrence).span;
         let is_main = occurrence.instance == InstanceId::MAIN;
-        let span =
-            if is_main { declared } else { self.declaration(self.origins[occurrence.instance.index()].declared).span };
+        let span = if is_main { declared } else { self.flat.names.declared_at(occurrence.instance) };
         self.error_about(span, declared, |this| {
             let path = this.path(name);
             let error = Diagnostic::error(format!("the parameter `{path}` has no value"));

@@ -50,25 +50,20 @@ impl<'a> Flattener<'a> {
 
     fn declare_early(&mut self, name: NameId, span: Span, scope: &Scope) -> Fallible {
         let Some((instance, field)) = self.flat.names.as_field(name) else { return Err(Stop::Failed) };
-        match self.template(instance).fields[field as usize] {
-            Field { role: Some(Role::Param), unconditional: Some(_), .. } => Ok(()),
-            Field { is_component: true, unconditional: Some(number), .. } => {
-                let weight = std::mem::replace(&mut self.size.weight, u64::from(self.origins[instance.index()].weight));
-                let result = self.declare(number, &self.scope(instance));
-                self.size.weight = weight;
-                result
-            }
-            Field { role, is_component: false, .. } if scope.constant && role != Some(Role::Param) => {
-                Err(Stop::Varies(span))
-            }
-            Field { span: declared, .. } => Err(self.error(span, |this| {
-                let mut error = this.flat.not_declared(name).label(span, "used here").label(declared, "declared here");
-                if scope.constant && declared.start > span.start {
-                    error = error.help("an array or a block must stand above the ranges and conditions that use it");
-                }
-                error
-            })),
+        let Field { role, is_component, unconditional, span: declared, .. } =
+            self.template(instance).fields[field as usize];
+        match role {
+            Some(Role::Param) if unconditional.is_some() => return Ok(()),
+            Some(Role::Param) => self.declare_ahead(instance, field)?,
+            _ if is_component => self.declare_ahead(instance, field)?,
+            _ if scope.constant => return Err(Stop::Varies(span)),
+            _ => {}
         }
+        if self.flat.names.slot(name) != Slot::Empty {
+            return Ok(());
+        }
+        Err(self
+            .error(span, |this| this.flat.not_declared(name).label(span, "used here").label(declared, "declared here")))
     }
 
     pub(super) fn read(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible<Value> {

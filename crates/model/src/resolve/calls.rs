@@ -2,6 +2,7 @@
 
 use halfarrow_expr::{Binary, Unary};
 use halfarrow_syntax::{Diagnostic, Span, ast};
+use rustc_hash::FxHashMap;
 
 use super::expressions::PLACEHOLDER;
 use super::{Decides, Local, Resolver, Scope};
@@ -101,11 +102,10 @@ impl<'a> Resolver<'a> {
     /// Resolves the functions that are called, and those that they call, without recursion.
     pub(super) fn function_bodies(&mut self) {
         while let Some((mut scope, number, function)) = self.unresolved_functions.pop() {
-            for (position, name) in function.parameters.iter().enumerate() {
-                if let Some(first) = function.parameters[..position].iter().find(|first| first.symbol == name.symbol) {
-                    self.error(name.span, |this| {
-                        defined_twice("argument", this.text(name.symbol), first.span, name.span)
-                    });
+            let mut seen = FxHashMap::default();
+            for name in &function.parameters {
+                if let Some(first) = seen.insert(name.symbol, name.span) {
+                    self.error(name.span, |this| defined_twice("argument", this.text(name.symbol), first, name.span));
                 }
                 scope.locals.push(Local { symbol: name.symbol, decides: Decides::Nothing });
             }
@@ -161,13 +161,17 @@ impl<'a> Resolver<'a> {
         known.extend(self.bodies[scope.template.index()].functions.keys().filter(|_| scope.sees_model));
         self.error(name.span, |this| {
             let wrong = this.text(name.symbol);
+            if wrong == "pre" {
+                return Diagnostic::reserved(name.span, "`pre(x)`")
+                    .help("in the actions of a `when`, a variable already reads as its value before the event");
+            }
             let known = known.iter().map(|&symbol| this.text(symbol)).chain(BUILTINS.map(|(name, ..)| name));
             let help = match wrong {
                 "ln" => Some("the natural logarithm is `log`".to_owned()),
                 "pow" => Some("write a power as `x^y`".to_owned()),
                 "every" => Some("`every` is only for the condition of a `when`".to_owned()),
                 _ if this.template(scope).layout.by_symbol.contains_key(&name.symbol) => {
-                    Some(format!("write an index as `{wrong}[…]`, and a product as `{wrong} * (…)`"))
+                    Some(format!("write an index as `{wrong}[…]`, a product as `{wrong} * (…)`, and a start value as `initial {wrong} = …`"))
                 }
                 _ => did_you_mean(wrong, known.chain(["table"])),
             };

@@ -157,11 +157,21 @@ impl Resolver<'_> {
         Some(Path { field: field?, steps, span: path.span })
     }
 
+    /// People leave a space before the bracket of a unit, and none before that of an index.
+    fn stands_like_a_unit(&self, name: Span) -> bool {
+        self.sources.locate(name).is_some_and(|place| {
+            let line = self.sources.line_span(place.file, place.line);
+            self.sources.snippet(Span { start: line.start, end: name.start }).ends_with(" [")
+        })
+    }
+
     fn unknown_name(&self, name: ast::Name, scope: &Scope) -> Diagnostic {
         let (wrong, template) = (self.text(name.symbol), self.template(scope));
         let is_in_main = self.resolved.templates[0].layout.by_symbol.contains_key(&name.symbol);
         let help = if scope.locals.iter().any(|local| local.symbol == name.symbol) {
             format!("here `{wrong}` is only a number")
+        } else if units::is_unit(wrong) && self.stands_like_a_unit(name.span) {
+            format!("a unit follows only a number; to give a name one, write `* 1 [{wrong}]` after it")
         } else if !scope.sees_model && (is_in_main || template.layout.by_symbol.contains_key(&name.symbol)) {
             "a function sees only the names of the model that it is defined in; pass it as an argument".to_owned()
         } else if is_in_main {
@@ -170,6 +180,7 @@ impl Resolver<'_> {
             let fields = template.layout.symbols.iter().filter(|_| scope.sees_model);
             let known = fields.chain(scope.locals.iter().map(|local| &local.symbol)).map(|&symbol| self.text(symbol));
             did_you_mean(wrong, known.chain(["time", "pi", "true", "false"])).unwrap_or_else(|| match wrong {
+                "π" => "write `pi`".to_owned(),
                 "t" => "the time is `time`".to_owned(),
                 "e" | "f" | "q" | "p" => {
                     format!("a law has its element's own variables; elsewhere write `name.{wrong}`")

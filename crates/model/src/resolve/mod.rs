@@ -23,7 +23,7 @@ use crate::names::TemplateId;
 use crate::program::{Module, defined_twice};
 use crate::suggest::near_or_listed;
 use crate::template::{ElementKind, Experiment, Resolved, Template};
-use crate::{Files, Override, Program};
+use crate::{Culprit, Files, Override, Program, Refusal};
 
 pub(crate) fn resolve(
     program: &Program,
@@ -31,7 +31,7 @@ pub(crate) fn resolve(
     overrides: &[Override],
     files: &dyn Files,
     sources: &mut Sources,
-) -> Result<Resolved, Vec<Diagnostic>> {
+) -> Result<Resolved, Refusal> {
     let library = Default::default();
     let mut resolver = Resolver {
         program,
@@ -52,12 +52,14 @@ pub(crate) fn resolve(
             templates: Vec::new(),
             tables: Vec::new(),
             overrides: Vec::new(),
+            override_texts: Vec::new(),
             experiment: Experiment::default(),
             has_units: false,
             warnings: Vec::new(),
         },
     };
-    let main = resolver.main_model(model).map_err(|error| vec![error])?;
+    let culprit = if model.is_some() { Culprit::Caller } else { Culprit::Model };
+    let main = resolver.main_model(model).map_err(|error| Refusal { culprit, diagnostics: vec![error] })?;
     resolver.experiment(main);
     resolver.overrides(main, overrides);
     let mut next = 0;
@@ -135,13 +137,18 @@ impl<'a> Resolver<'a> {
             let definition = found.ok_or_else(|| {
                 let mut known: Vec<_> = main.models.keys().map(|&symbol| self.text(symbol)).collect();
                 known.sort_unstable();
-                let help = near_or_listed(name, &known, "the models in this file are");
+                let help = if known.is_empty() {
+                    "the file defines no `model`; leave out the name to run its statements".to_owned()
+                } else {
+                    near_or_listed(name, &known, "the models in this file are")
+                };
                 Diagnostic::error(format!("there is no model `{name}`")).help(help)
             })?;
             let model = &self.module(definition.module).file.models[definition.index];
             return Ok(self.template_of(definition.module, model));
         }
         if has_main_statements(&main.file) {
+            self.warn_if_only_parameters(&main.file);
             let body = Body { module, is_file: true, statements: &main.file.body, functions: FxHashMap::default() };
             return Ok(self.add_template(String::new(), body));
         }
@@ -149,6 +156,23 @@ impl<'a> Resolver<'a> {
             Diagnostic::error("the file holds no model").help("a whole model can be `Se:u(1) -> R:load(2)`")
         })?;
         Ok(self.template_of(module, last))
+    }
+
+    /// Parameters that were meant to be global make a main model with nothing in it.
+    fn warn_if_only_parameters(&mut self, file: &ast::File) {
+        let is_param = |statement: &ast::Statement| {
+            matches!(statement.kind, ast::StatementKind::Declare { role: ast::Role::Param, .. })
+        };
+        if let (Some(first), Some(last)) = (main_statements(file).next(), file.models.last())
+            && main_statements(file).all(is_param)
+        {
+            let name = self.text(last.name.symbol);
+            self.diagnostics.push(
+                Diagnostic::warning(format!("the main model holds only parameters, so `{name}` is not simulated"))
+                    .label(first.span, "statements outside any `model` are the main model")
+                    .help(format!("move the parameters into `{name}`, or add a component: `{name}:main`")),
+            );
+        }
     }
 
     /// The template of a model, whose fields are known at once. Its body is resolved later.
@@ -167,6 +191,7 @@ impl<'a> Resolver<'a> {
         }
         let body = Body { module, is_file: false, statements: &model.body, functions };
         let template = self.add_template(self.text(model.name.symbol).to_owned(), body);
+        self.resolved.templates[template.index()].layout.span = model.span;
         self.templates_by_span.insert(model.span, template);
         template
     }
@@ -211,19 +236,23 @@ impl<'a> Resolver<'a> {
         });
     }
 
-    fn finish(mut self) -> Result<Resolved, Vec<Diagnostic>> {
+    fn finish(mut self) -> Result<Resolved, Refusal> {
         if let Some(unsupported) = self.unsupported {
-            return Err(vec![unsupported]);
+            return Err(Refusal::new(vec![unsupported], &self.resolved.override_texts, self.sources));
         }
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span));
         if self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            return Err(self.diagnostics);
+            return Err(Refusal::new(self.diagnostics, &self.resolved.override_texts, self.sources));
         }
         Ok(Resolved { warnings: self.diagnostics, ..self.resolved })
     }
 }
 
 fn has_main_statements(file: &ast::File) -> bool {
+    main_statements(file).next().is_some()
+}
+
+fn main_statements(file: &ast::File) -> impl Iterator<Item = &ast::Statement> {
     use ast::StatementKind::{Experiment, Layout};
-    file.body.iter().any(|statement| !matches!(statement.kind, Experiment(_) | Layout(_)))
+    file.body.iter().filter(|statement| !matches!(statement.kind, Experiment(_) | Layout(_)))
 }

@@ -58,6 +58,7 @@ impl Resolver<'_> {
             let ast::ExprKind::Path(path) = path.kind else {
                 self.error(path.span, |_| {
                     Diagnostic::error(format!("cannot set `{}`: it is not a path", written.path))
+                        .label(path.span, "set here")
                         .help("a path looks like `m`, `spring.e0` or `s[3].r`")
                 });
                 continue;
@@ -69,6 +70,7 @@ impl Resolver<'_> {
                     let known: Vec<_> =
                         this.template(&scope).layout.symbols.iter().map(|&name| this.text(name)).collect();
                     Diagnostic::error(format!("cannot set `{}`: the main model has no `{wrong}`", written.path))
+                        .label(first.span, "unknown name")
                         .help(near_or_listed(wrong, &known, "it has"))
                 });
             }
@@ -80,6 +82,7 @@ impl Resolver<'_> {
 
     fn parse(&mut self, name: &str, text: &str) -> Option<ast::Expr> {
         let file = self.sources.add_text(name, text).map_err(|error| vec![error]);
+        self.resolved.override_texts.extend(file.iter());
         let parsed = file.and_then(|file| parse_expression(self.sources, file, &mut self.resolved.symbols));
         parsed.map_err(|errors| self.diagnostics.extend(errors)).ok()
     }

@@ -217,7 +217,9 @@ impl Units {
             let what = rule.site.what;
             Diagnostic::error(format!("in {owner}, the units of {what} disagree: {given_name} and {needed_name}"))
                 .label(span, format!("{given_name} against {needed_name}"))
-                .help("correct one of the units, or multiply by a factor that converts between them")
+                .help(
+                    "correct one of the units, or write the missing factor; a bare one, such as `1 * x`, fits any unit",
+                )
         };
         for fact in terms(rule).into_iter().filter_map(|(unit, _)| self.fact(unit)) {
             if error.labels.iter().all(|label| label.span != fact.origin) {

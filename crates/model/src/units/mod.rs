@@ -8,4 +8,4 @@ mod table;
 pub(crate) use dimension::Dimension;
 pub(crate) use inference::Units;
 pub(crate) use rules::{Rules, Site, Unit};
-pub(crate) use table::convert;
+pub(crate) use table::{convert, is_unit};

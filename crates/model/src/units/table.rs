@@ -20,7 +20,7 @@ const WITH_PREFIXES: &[Entry] = &[
     (&["g"], 1e-3, Dimension::KILOGRAM),
     (&["s"], 1.0, Dimension::SECOND),
     (&["A"], 1.0, Dimension::AMPERE),
-    (&["K"], 1.0, Dimension::KELVIN),
+    (&["K", "\u{212a}"], 1.0, Dimension::KELVIN),
     (&["mol"], 1.0, Dimension::MOLE),
     (&["cd"], 1.0, Dimension::CANDELA),
     (&["rad"], 1.0, Dimension::RADIAN),
@@ -47,12 +47,14 @@ const WITH_PREFIXES: &[Entry] = &[
 
 const WITHOUT_PREFIXES: &[Entry] = &[
     (&["min"], 60.0, Dimension::SECOND),
-    (&["h"], 3600.0, Dimension::SECOND),
+    (&["sec"], 1.0, Dimension::SECOND),
+    (&["h", "hr"], 3600.0, Dimension::SECOND),
     (&["d", "day"], 86400.0, Dimension::SECOND),
     (&["deg", "°"], PI / 180.0, Dimension::RADIAN),
     (&["rev"], 2.0 * PI, Dimension::RADIAN),
     (&["rpm"], PI / 30.0, Dimension::ANGULAR_SPEED),
     (&["%", "percent"], 1e-2, Dimension::ONE),
+    (&["‰"], 1e-3, Dimension::ONE),
     (&["ppm"], 1e-6, Dimension::ONE),
     (CELSIUS, 1.0, Dimension::KELVIN),
     (FAHRENHEIT, 5.0 / 9.0, Dimension::KELVIN),
@@ -76,8 +78,8 @@ const WITHOUT_PREFIXES: &[Entry] = &[
     (&["cSt"], 1e-6, Dimension::of(0, 2, -1, 0)),
 ];
 
-const CELSIUS: &[&str] = &["degC", "°C"];
-const FAHRENHEIT: &[&str] = &["degF", "°F"];
+const CELSIUS: &[&str] = &["degC", "°C", "℃"];
+const FAHRENHEIT: &[&str] = &["degF", "°F", "℉"];
 
 /// With their powers of ten.
 const PREFIXES: [(&str, i32); 18] = [
@@ -124,6 +126,10 @@ pub(crate) fn convert(value: f64, unit: &ast::Unit, symbols: &Symbols) -> Result
 /// Goes through text, so that `4.7 [uF]` is the very number `4.7e-6`, which multiplying would miss by a rounding.
 fn shift_decimal_point(value: f64, decades: f64) -> f64 {
     format!("{value}e{decades}").parse().unwrap_or_else(|_| value * 10f64.powf(decades))
+}
+
+pub(crate) fn is_unit(name: &str) -> bool {
+    find(name).is_some()
 }
 
 /// The power of ten of the prefix, and the unit. A whole name wins over a prefixed one: `min` is no milli-inch.

@@ -122,3 +122,39 @@ fn an_experiment_has_its_values_and_indices_evaluated() {
     fails("var x = 0\nexperiment { method = 1 }", &["string"]);
     fails("0:j -> C:c(1)\nexperiment { plot c }", &["not a value"]);
 }
+
+#[test]
+fn a_range_or_a_condition_may_use_what_a_block_declares_below_it() {
+    for (text, variables) in [
+        ("var x[1..n]\nif true { param n = 2 } else { param n = 5 }", 2),
+        ("var x[1..n[3]]\nfor k in 1..3 { param n[k] = 2 * k }", 6),
+        ("for k in 1..3 { var x[k, 1..n[k]]; param n[k] = k }", 6),
+        ("model M { param a; if a > 1 { param n = 3 } }\nif m[2].n == 3 { var x }\nfor k in 1..2 { M:m[k](k) }", 1),
+    ] {
+        assert_eq!(flat(text).variables.len(), variables, "{text}");
+    }
+    fails("var x[1..n]\nif false { param n = 2 }", &["`n` does not exist"]);
+    fails("if n > 0 { param n = 2 }", &["`n` does not exist"]);
+}
+
+#[test]
+fn a_users_function_hides_the_reserved_pre() {
+    assert_eq!(flat("fn pre(x) = 2 * x\nparam y = pre(3)").params[0].value, 6.0);
+    fails("var x, y = pre(x)", &["`pre(x)` is not supported yet"]);
+}
+
+#[test]
+fn slips_with_names_get_their_repair() {
+    fails("param r = 2, load = r [Ohm]", &["`* 1 [Ohm]`"]);
+    fails("var x[1..2], y = x[N]", &["`param N`"]);
+    fails("param r = 1\nSe:u(1) -> R:r(2)", &["one set of names"]);
+    fails("var x = π", &["`pi`"]);
+    fails("var x\nx(0) = 1", &["`initial x = …`"]);
+}
+
+#[test]
+fn parameters_alone_outside_the_models_get_a_warning() {
+    let warnings = |text| case(text).run().unwrap().warnings;
+    says(&warnings("param k = 2\nmodel M { var x = 1 }")[0], &["only parameters", "`M`"]);
+    assert!(warnings("param k = 2\nmodel M { var x = 1 }\nM:m").is_empty());
+}

@@ -37,7 +37,7 @@ impl Case<'_> {
             split.map(|(path, value)| Override { path: path.into(), value: value.into() }).collect();
         let mut sources = Sources::default();
         let program = Program::from_text(Path::new("main.bond"), self.text, self, &mut sources)?;
-        flatten(&program, self.model, &overrides, self, &mut sources)
+        flatten(&program, self.model, &overrides, self, &mut sources).map_err(|refusal| refusal.diagnostics)
     }
 
     #[track_caller]

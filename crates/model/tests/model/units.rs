@@ -21,6 +21,11 @@ fn units_convert_to_si() {
         ("1 [psi]", 6_894.757_293_168),
         ("2 [mAh]", 7.2),
         ("50 [%]", 0.5),
+        ("5 [‰]", 0.005),
+        ("20 [℃]", 293.15),
+        ("32 [℉]", 273.15),
+        ("2 [\u{212a}]", 2.0),
+        ("1 [hr/sec]", 3600.0),
     ] {
         let value = flat(&format!("param x = {written}")).params[0].value;
         assert!((value / expected - 1.0).abs() < 1e-12, "{written} is {value}");

@@ -37,8 +37,7 @@ impl Parser<'_> {
     /// Reports syntax that a later version of the language will give a meaning.
     #[cold]
     pub(super) fn reserved<T>(&mut self, span: Span, what: &str, help: &str) -> Parse<T> {
-        let diagnostic = Diagnostic::error(format!("{what} is not supported yet"));
-        self.fail(diagnostic.label(span, "reserved for a later version of the language").help(help))
+        self.fail(Diagnostic::reserved(span, what).help(help))
     }
 
     #[cold]
@@ -75,6 +74,9 @@ impl Parser<'_> {
         let between = Span { start: previous.span.end.min(self.span().start), end: self.span().start };
         let help = match (previous.kind, self.kind()) {
             _ if previous.kind != K::LineEnd && self.text_of(between).contains(['\n', '\r']) => return None,
+            (K::Number, K::Name) if between.start == between.end && matches!(text, "k" | "M" | "u" | "µ") => {
+                "write a power of ten, `4.7e3`, or a prefix with its unit, `4.7 [kOhm]`"
+            }
             (K::Number, K::Name | K::UnitSign) if text.len() + before.len() < QUOTED_CHARACTERS && text != "as" => {
                 return Some(format!("a unit goes in brackets, `{before} [{text}]`, and a product needs `*`"));
             }

@@ -197,10 +197,6 @@ impl Parser<'_> {
     }
 
     fn call(&mut self) -> Parse<ExprKind> {
-        if self.text() == "pre" {
-            let help = "in the actions of a `when`, a variable already reads as its value before the event";
-            return self.reserved(self.span(), "`pre(x)`", help);
-        }
         Ok(ExprKind::Call { function: self.bump_name(), arguments: self.arguments()? })
     }
 
