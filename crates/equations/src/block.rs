@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::eliminate::{Algebra, Entry, Matrix};
 use crate::program::{Form, Leftover, Program};
-use crate::system::{Factor, RowId, System};
+use crate::system::{Factor, RowId, System, Term};
 
 /// Equations that must be solved numerically.
 #[derive(Clone, Debug)]
@@ -67,21 +67,16 @@ impl Program {
             }
         }
 
-        // Each row is its entries in the matrix plus the rest, which follows the row operations as one expression.
-        let mut rests = Vec::with_capacity(rows.len());
-        for &row in rows {
-            let entries = system.plain_unknowns(RowId(row)).filter_map(|(var, coefficient)| {
-                let column = column_of(var)? as u32;
-                Some(Entry { column, value: system.graph.constant(coefficient)?, tag: self.express(coefficient) })
-            });
-            matrix.add_row(entries, |_| true);
-            let outside = |factor| !matches!(factor, Factor::Unknown(var) if column_of(var).is_some());
-            rests.push(self.combine(system.terms(RowId(row)).iter().filter(|term| outside(term.atom.factor())), false));
-        }
+        work.degrees.clear();
+        let mut columns = Columns { unknowns: &unknowns, bent: Vec::new(), places: FxHashMap::default() };
+        let mut rests: Vec<ExprId> = rows
+            .iter()
+            .map(|&row| self.enter_row(system.terms(RowId(row)), &mut matrix, &mut columns, oldest, work))
+            .collect();
         // States go last, so that at a singular start it is they that are left at zero.
         for states in [false, true] {
-            let columns = (0..rows.len()).filter(|&k| !torn[k] && system.rate(unknowns[k]).is_some() == states);
-            matrix.sweep(&mut self.graph, columns.map(|k| k as u32), |matrix, column| {
+            let linear = (0..rows.len()).filter(|&k| !torn[k] && system.rate(unknowns[k]).is_some() == states);
+            matrix.sweep(&mut self.graph, linear.map(|k| k as u32), |matrix, column| {
                 pivot_row(matrix, column, rows.len())
             });
         }
@@ -96,11 +91,9 @@ impl Program {
         let vars = first_var..self.vars.len();
         let mut residuals = Vec::new();
         let mut degree = Degree::Fixed;
-        work.degrees.clear();
         for k in matrix.live_rows() {
-            let residual = self.row_sum(&unknowns, matrix.entries(k).iter(), rests[k as usize]);
-            let leaf = |leaf| if matches!(leaf, Leaf::Var(_)) { Degree::Linear } else { Degree::Moving };
-            match self.graph.degree(residual, oldest, &mut work.degrees, leaf) {
+            let residual = self.row_sum(&columns, matrix.entries(k).iter(), rests[k as usize]);
+            match self.degree_in_block(residual, oldest, work) {
                 its if (its > Degree::Moving || self.form == Form::Undivided) && residuals.len() < vars.len() => {
                     degree = degree.max(its);
                     residuals.push(residual);
@@ -118,7 +111,7 @@ impl Program {
             self.values[self.vars[first_var].index()] = solution;
             let leftovers = self.leftovers.iter_mut().rev().take_while(|leftover| leftover.block == block);
             work.rewritten.clear();
-            for expr in rests.iter_mut().chain(leftovers.map(|leftover| &mut leftover.residual)) {
+            for expr in columns.bent.iter_mut().chain(leftovers.map(|leftover| &mut leftover.residual)) {
                 *expr = with_unknown(&mut self.graph, *expr, oldest, solution, &mut work.rewritten);
             }
             self.imported.truncate(imported);
@@ -128,22 +121,64 @@ impl Program {
 
         for &(row, column) in matrix.pivots.iter().rev() {
             let (lead, others): (Vec<_>, Vec<_>) = matrix.entries(row).iter().partition(|entry| entry.column == column);
-            let sum = self.row_sum(&unknowns, others.into_iter(), rests[row as usize]);
+            let sum = self.row_sum(&columns, others.into_iter(), rests[row as usize]);
             let quotient = self.graph.div(sum, lead[0].tag);
             self.values[unknowns[column as usize].index()] = self.graph.neg(quotient);
         }
     }
 
+    /// Adds the terms that hold the block's unknowns to the matrix, and returns the sum of the rest, which follows the
+    /// row operations as one expression.
+    fn enter_row(
+        &mut self,
+        terms: &[Term],
+        matrix: &mut Matrix<ExprId>,
+        columns: &mut Columns,
+        oldest: ExprId,
+        work: &mut Workspace,
+    ) -> ExprId {
+        let (mut entries, mut rest) = (Vec::new(), Vec::new());
+        for term in terms {
+            let column = match term.atom.factor() {
+                Factor::Unknown(var) => columns.unknowns.binary_search(&var).ok().map(|column| column as u32),
+                Factor::Opaque(source) => {
+                    let expr = self.express(source);
+                    (self.degree_in_block(expr, oldest, work) > Degree::Moving).then(|| {
+                        *columns.places.entry(source).or_insert_with(|| {
+                            columns.bent.push(expr);
+                            matrix.add_column()
+                        })
+                    })
+                }
+            };
+            match column.zip(self.system.graph.constant(term.coefficient)) {
+                Some((column, value)) => entries.push(Entry { column, value, tag: self.express(term.coefficient) }),
+                None => rest.push(term),
+            }
+        }
+        matrix.add_row(entries, |column| (column as usize) < columns.unknowns.len());
+        self.combine(rest.into_iter(), false)
+    }
+
+    fn degree_in_block(&self, expr: ExprId, oldest: ExprId, work: &mut Workspace) -> Degree {
+        let leaf = |leaf| if matches!(leaf, Leaf::Var(_)) { Degree::Linear } else { Degree::Moving };
+        self.graph.degree(expr, oldest, &mut work.degrees, leaf)
+    }
+
     fn row_sum<'a>(
         &mut self,
-        unknowns: &[VarId],
+        columns: &Columns,
         entries: impl Iterator<Item = &'a Entry<ExprId>>,
         rest: ExprId,
     ) -> ExprId {
-        let product =
-            |entry: &Entry<ExprId>| self.graph.mul(entry.tag, self.values[unknowns[entry.column as usize].index()]);
-        let mut terms: Vec<ExprId> = entries.map(product).collect();
-        terms.push(rest);
+        let mut terms = vec![rest];
+        for entry in entries {
+            let factor = match columns.unknowns.get(entry.column as usize) {
+                Some(&unknown) => self.value(unknown),
+                None => columns.bent[entry.column as usize - columns.unknowns.len()],
+            };
+            terms.push(self.graph.mul(entry.tag, factor));
+        }
         self.graph.sum(&mut terms)
     }
 
@@ -182,6 +217,15 @@ impl Program {
             residuals.iter().map(|&residual| self.graph.magnitude(residual, oldest, &mut work.rewritten)).collect();
         self.loops.push(Loop { vars, oldest, residuals, magnitudes, starts, columns, slopes, degree, block });
     }
+}
+
+/// What the columns of a block's matrix stand for: its unknowns, then the nonlinear terms that hold them. Carrying
+/// those as columns gives each residual one coefficient for each, so an iteration has little to compute.
+struct Columns<'a> {
+    unknowns: &'a [VarId],
+    bent: Vec<ExprId>,
+    /// The column of each nonlinear term, by its expression in the system.
+    places: FxHashMap<ExprId, u32>,
 }
 
 /// Memory that all blocks share, since each table is as long as the graph.

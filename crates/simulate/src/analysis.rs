@@ -9,9 +9,14 @@ use crate::{Analysis, DependentStorage};
 
 /// Finds the model's structure and its start values, without simulating.
 pub fn analyse(flat: &Flat) -> Analysis {
-    let span = flat.experiment.stop.unwrap_or(1.0);
-    let setup =
-        Setup { atol: crate::DEFAULT_ATOL_SHARE * 1e-6, span, evaluator: Evaluator::Interpreter, may_couple: true };
+    let (span, rtol) = (flat.experiment.stop.filter(|&stop| stop > 0.0).unwrap_or(1.0), 1e-6);
+    let setup = Setup {
+        rtol,
+        atol: crate::DEFAULT_ATOL_SHARE * rtol,
+        span,
+        evaluator: Evaluator::Interpreter,
+        may_couple: true,
+    };
     match Plant::new(flat, &[], setup) {
         Ok(plant) => describe(flat, &plant.dae, &plant.mode.choice, &plant.mode.program),
         Err(failure) => {

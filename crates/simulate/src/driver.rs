@@ -38,7 +38,8 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
     let atol = settings.atol.unwrap_or(DEFAULT_ATOL_SHARE * settings.rtol);
     let may_couple = matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock);
     let span = if settings.stop > 0.0 { settings.stop } else { settings.interval };
-    let plant = Plant::new(flat, columns, Setup { atol, span, evaluator: settings.evaluator, may_couple });
+    let plant =
+        Plant::new(flat, columns, Setup { rtol: settings.rtol, atol, span, evaluator: settings.evaluator, may_couple });
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
     let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.late_compile_seconds);

@@ -2,17 +2,11 @@
 //!
 //! A loop that cannot be solved yields NaN. So it fails only what depends on it, and not a branch that is not taken.
 
-use std::ops::Range;
+use halfarrow_equations::Program;
+use halfarrow_expr::{Evaluator, ExprId, Layout, Leaf, Machine, Memo, Node, Segment, Tables, TapeBuilder};
+use halfarrow_solve::nonlinear::{Effort, Unsolved};
 
-use halfarrow_equations::{Loop, Program};
-use halfarrow_expr::{
-    Degree, Evaluator, ExprId, Graph, Layout, Leaf, Machine, Memo, Node, Segment, Tables, TapeBuilder,
-};
-use halfarrow_solve::Undefined;
-use halfarrow_solve::linear::Pattern;
-use halfarrow_solve::nonlinear::{Effort, Residuals, Shape, Solver, Unsolved};
-
-use crate::all_finite;
+use crate::runner::Runner;
 
 /// A list of expressions that a [`Kernel`] can evaluate.
 pub(crate) struct Routine {
@@ -22,18 +16,6 @@ pub(crate) struct Routine {
     loops: usize,
     /// The known values that it reads, unless that is most of them.
     pub reads: Option<Vec<u32>>,
-}
-
-struct Runner {
-    /// Which of the program's loops it solves.
-    index: usize,
-    vars: Range<usize>,
-    /// What the iteration does not change, and how many values that is.
-    fixed: (Segment, usize),
-    residuals: Segment,
-    slopes: Segment,
-    magnitudes: Segment,
-    solver: Solver,
 }
 
 pub(crate) struct Kernel {
@@ -46,6 +28,8 @@ pub(crate) struct Kernel {
     anchor: Vec<f64>,
     /// The program's loops that the last evaluation could not solve.
     pub unsolved: Vec<(usize, Unsolved)>,
+    /// The relative error that a loop's solution may have at a trial point.
+    pub precision: f64,
     scratch: Vec<f64>,
 }
 
@@ -84,13 +68,23 @@ impl Kernel {
             machine: Machine::new(builder.finish(), evaluator),
             layout,
             known: program.known,
-            scratch: vec![0.0; runners.iter().map(|runner| runner.fixed.1).max().unwrap_or(0)],
+            scratch: vec![0.0; runners.iter().map(Runner::fixed_count).max().unwrap_or(0)],
             runners,
             anchor: solutions.clone(),
             solutions,
             unsolved: Vec::new(),
+            precision: 0.0,
         };
         (kernel, routines)
+    }
+
+    /// The residuals of the loops that some expressions need.
+    pub fn residuals_behind(program: &Program, roots: &[ExprId]) -> Vec<ExprId> {
+        if program.loops.is_empty() {
+            return Vec::new();
+        }
+        let needs = Needs::of(program, roots, &mut Memo::default());
+        needs.loops.into_iter().flat_map(|index| program.loops[index].residuals.iter().copied()).collect()
     }
 
     pub fn known(&self) -> &[f64] {
@@ -187,17 +181,18 @@ impl Kernel {
     #[inline]
     pub fn solve_loops(&mut self, routine: &Routine, tables: &dyn Tables, effort: Effort) {
         self.unsolved.clear();
-        for Runner { index, vars, fixed, residuals, slopes, magnitudes, solver } in &mut self.runners[..routine.loops] {
-            self.machine.run(fixed.0, tables, &mut self.scratch[..fixed.1]);
-            let solution = &mut self.solutions[vars.start - self.known..vars.end - self.known];
-            let segments = [*residuals, *slopes, *magnitudes];
-            let mut equations = Equations { machine: &mut self.machine, tables, first: vars.start, segments };
-            if let Err(why) = solver.solve(&mut equations, solution, effort) {
-                self.unsolved.push((*index, why));
-                self.machine.inputs_mut()[vars.clone()].fill(f64::NAN);
-                self.machine.run(*residuals, tables, &mut vec![0.0; vars.len()]);
+        let precision = if effort == Effort::Quick { self.precision } else { 0.0 };
+        for runner in &mut self.runners[..routine.loops] {
+            let solution = &mut self.solutions[runner.vars.start - self.known..runner.vars.end - self.known];
+            if let Err(why) = runner.solve(&mut self.machine, tables, &mut self.scratch, solution, effort, precision) {
+                self.unsolved.push((runner.index, why));
             }
         }
+    }
+
+    /// Evaluates a routine with the loops as they were last solved. It must need no others.
+    pub fn evaluate_again(&mut self, routine: &Routine, tables: &dyn Tables, out: &mut [f64]) {
+        self.machine.run(routine.segment, tables, out);
     }
 }
 
@@ -229,79 +224,5 @@ impl Needs {
         needs.loops = (0..needed.len()).filter(|&index| needed[index]).collect();
         needs.known.sort_unstable();
         needs
-    }
-}
-
-impl Runner {
-    fn new(
-        builder: &mut TapeBuilder,
-        program: &Program,
-        index: usize,
-        seen: &mut Memo<()>,
-        degrees: &mut Memo<Degree>,
-    ) -> Self {
-        let its = &program.loops[index];
-        let fixed = fixed_parts(&program.graph, its, seen, degrees);
-        let fixed = (builder.segment(fixed.iter().copied()), fixed.len());
-        let residuals = builder.segment(its.residuals.iter().copied());
-        let shared = builder.mark();
-        let [slopes, magnitudes] = [&its.slopes, &its.magnitudes].map(|roots| {
-            let segment = builder.segment(roots.iter().copied());
-            builder.forget(shared);
-            segment
-        });
-        let shape = match its.degree {
-            Degree::Nonlinear => Shape::Nonlinear,
-            _ if its.slopes.iter().all(|&slope| program.graph.constant(slope).is_some()) => Shape::Constant,
-            _ => Shape::Linear,
-        };
-        let solver = Solver::new(Pattern { starts: its.starts.clone(), columns: its.columns.clone() }, shape);
-        Self { index, vars: its.vars.clone(), fixed, residuals, slopes, magnitudes, solver }
-    }
-}
-
-/// The largest parts of a loop's residuals and slopes that are free of its unknowns.
-fn fixed_parts(graph: &Graph, its: &Loop, seen: &mut Memo<()>, degrees: &mut Memo<Degree>) -> Vec<ExprId> {
-    let mut parts = Vec::new();
-    for &root in its.residuals.iter().chain(&its.slopes) {
-        let stop = |graph: &mut &Graph, id| {
-            let leaf = |leaf| if matches!(leaf, Leaf::Var(_)) { Degree::Linear } else { Degree::Moving };
-            (graph.degree(id, its.oldest, degrees, leaf) <= Degree::Moving).then(|| {
-                if graph.constant(id).is_none() && !matches!(graph.node(id), Node::Leaf(_)) {
-                    parts.push(id);
-                }
-            })
-        };
-        seen.fold(&mut &*graph, root, stop, |_, _, _| {});
-    }
-    seen.clear();
-    degrees.clear();
-    parts
-}
-
-struct Equations<'a> {
-    machine: &'a mut Machine,
-    tables: &'a dyn Tables,
-    first: usize,
-    /// Residuals, slopes and magnitudes.
-    segments: [Segment; 3],
-}
-
-impl Residuals for Equations<'_> {
-    fn residuals(&mut self, z: &[f64], r: &mut [f64]) -> Result<(), Undefined> {
-        match (z, &mut self.machine.inputs_mut()[self.first..]) {
-            ([value], [input, ..]) => *input = *value,
-            (_, inputs) => inputs[..z.len()].copy_from_slice(z),
-        }
-        self.machine.run(self.segments[0], self.tables, r);
-        if all_finite(r) { Ok(()) } else { Err(Undefined) }
-    }
-
-    fn jacobian(&mut self, values: &mut [f64]) {
-        self.machine.run(self.segments[1], self.tables, values);
-    }
-
-    fn magnitudes(&mut self, out: &mut [f64]) {
-        self.machine.run(self.segments[2], self.tables, out);
     }
 }

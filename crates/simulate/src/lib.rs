@@ -20,6 +20,7 @@ mod mode;
 mod pace;
 mod plant;
 mod rows;
+mod runner;
 mod stall;
 mod stepper;
 mod tables;

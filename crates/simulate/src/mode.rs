@@ -80,9 +80,9 @@ impl Mode {
         let residuals = program.loops.iter().flat_map(|its| &its.residuals);
         let driven = rates.iter().chain(residuals).chain(&roots.watch).chain(&delays).copied();
         let (forcing, clocks) = Forcing::new(&mut program.graph, driven);
-        let residuals = program.loops.iter().flat_map(|its| &its.residuals);
+        let residuals: Vec<ExprId> = Kernel::residuals_behind(&program, &rates);
         let (bends, arguments) =
-            Bends::new(&mut program.graph, rates.iter().chain(residuals).copied(), !rates.is_empty());
+            Bends::new(&mut program.graph, rates.iter().chain(&residuals).copied(), !rates.is_empty());
         let has_loose_triggers =
             triggers.iter().any(|&trigger| program.graph.depends(trigger).any(Depends::CONTINUOUS));
         let lists =

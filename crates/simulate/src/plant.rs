@@ -14,10 +14,13 @@ use crate::tables::Lookups;
 
 /// The choice of states is repeated when one of the constraints' slopes has changed by this fraction.
 const SLOPE_CHANGE: f64 = 0.1;
+/// The share of the relative tolerance to which loops are solved at trial points.
+const LOOP_SHARE: f64 = 1e-4;
 const MOST_CACHED_MODES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Setup {
+    pub rtol: f64,
     pub atol: f64,
     /// The length of the run.
     pub span: f64,
@@ -144,8 +147,9 @@ impl<'a> Plant<'a> {
         Ok(())
     }
 
-    /// Converts the absolute tolerance to each state's own scale.
+    /// Gives the mode its tolerances, with the absolute one in each state's own scale.
     pub fn scale_tolerances(&mut self) {
+        self.mode.kernel.precision = (LOOP_SHARE * self.setup.rtol).max(32.0 * f64::EPSILON);
         let mut varying = self.mode.kernel.values(&self.mode.routines.capacities, &self.lookups).into_iter();
         let scales = self.mode.choice.states.iter().map(|&state| match self.dae.capacity(state) {
             Capacity::Constant(value) => value.abs(),

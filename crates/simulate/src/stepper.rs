@@ -143,7 +143,12 @@ impl<'a> Stepper<'a> {
 
     fn missed_visit(&mut self, plant: &mut Plant, start: f64) -> Option<f64> {
         let Mode { kernel, routines, bends, .. } = &mut plant.mode;
+        // Most methods have just evaluated the rates at the step's end, near enough to the solution.
+        let mut is_fresh = kernel.unsolved.is_empty();
         bends.inspect([start, self.time()], self.settings.rtol, |time, arguments| {
+            if std::mem::take(&mut is_fresh) && kernel.time() == time {
+                return kernel.evaluate_again(&routines.bends, &plant.lookups, arguments);
+            }
             move_kernel(&mut *self.integrator, kernel, &routines.bends, time);
             kernel.evaluate(&routines.bends, &plant.lookups, Effort::Quick, arguments);
         })

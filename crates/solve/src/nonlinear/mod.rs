@@ -7,11 +7,13 @@ mod scalar;
 mod system;
 #[cfg(test)]
 mod tests;
+mod tracker;
 
 use crate::Undefined;
 use crate::linear::Pattern;
 use scalar::OneUnknown;
 use system::System;
+pub use tracker::Tracker;
 
 /// A step below this, relative to the unknown, is rounding error.
 const SETTLED: f64 = 32.0 * f64::EPSILON;
