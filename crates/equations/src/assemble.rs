@@ -190,7 +190,7 @@ fn claim(kind: Kind, quantity: Quantity) -> u8 {
 }
 
 pub(crate) fn assemble(flat: &Flat) -> Assembly {
-    let mut system = System::default();
+    let mut system = System::for_model(flat);
     let wiring = Wiring::new(flat, &mut system);
     let mut storages = Vec::new();
     for (index, node) in flat.nodes.iter().enumerate() {

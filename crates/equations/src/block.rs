@@ -184,7 +184,7 @@ impl Program {
 
     /// The root of a residual that is linear in the only variable among the nodes from `oldest` on.
     fn solve_linear(&mut self, residual: ExprId, oldest: ExprId, work: &mut Workspace) -> ExprId {
-        work.gradients.reset(0, usize::MAX);
+        work.gradients.reset();
         let gradient = work.gradients.of(&mut self.graph, residual, oldest, |_| Some(0));
         let slope = gradient.first().map_or(ExprId::ZERO, |&(_, slope)| slope);
         work.rewritten.clear();
@@ -203,7 +203,7 @@ impl Program {
         work: &mut Workspace,
     ) {
         let (mut starts, mut columns, mut slopes) = (vec![0], Vec::new(), Vec::new());
-        work.gradients.reset(0, usize::MAX);
+        work.gradients.reset();
         for &residual in &residuals {
             let column = |leaf| if let Leaf::Var(var) = leaf { Some((var.index() - vars.start) as u32) } else { None };
             for &(column, slope) in work.gradients.of(&mut self.graph, residual, oldest, column) {

@@ -1,7 +1,7 @@
 //! Puts unknowns and equations into the user's own names.
 
 use halfarrow_expr::VarId;
-use halfarrow_model::{Flat, Kind, NameId, NodeId, Quantity};
+use halfarrow_model::{Flat, Kind, NameId, NodeId};
 use halfarrow_syntax::{Diagnostic, Span};
 
 use crate::system::{Meaning, Origin, System};
@@ -30,19 +30,7 @@ pub(crate) fn node_path(flat: &Flat, node: NodeId) -> String {
 
 pub(crate) fn unknown_path(flat: &Flat, system: &System, var: VarId) -> String {
     match system.meaning(var) {
-        Meaning::Quantity(node, quantity) => {
-            let letter = match quantity {
-                Quantity::Effort => "e",
-                Quantity::Flow => "f",
-                Quantity::Effort1 => "e1",
-                Quantity::Flow1 => "f1",
-                Quantity::Effort2 => "e2",
-                Quantity::Flow2 => "f2",
-                Quantity::Stored if matches!(flat.nodes[node.index()].kind, Kind::Inertia(_)) => "p",
-                Quantity::Stored => "q",
-            };
-            format!("{}.{letter}", node_path(flat, node))
-        }
+        Meaning::Quantity(node, quantity) => flat.quantity_path(node, quantity),
         Meaning::Signal(variable) => flat.variable_path(variable),
         Meaning::Rate(of) => format!("der({})", unknown_path(flat, system, of)),
         Meaning::Impulse(of) | Meaning::Copy(of) => unknown_path(flat, system, of),
@@ -110,10 +98,12 @@ impl Culprits {
 
     pub fn listed(&self, flat: &Flat) -> String {
         let named = quoted_list(self.paths(flat));
-        match (named.is_empty(), self.paths(flat).count() < self.0.len()) {
-            (true, _) => "the marked equations".into(),
-            (false, true) => format!("{named} with the other marked equations"),
-            (false, false) => named,
+        let is_one_name = self.0.windows(2).all(|pair| pair[0].0 == pair[1].0);
+        match self.0.len() {
+            _ if named.is_empty() => "the marked statements".into(),
+            2.. if is_one_name => format!("the statements about {named}"),
+            count if self.paths(flat).count() < count => format!("{named} and the other marked statements"),
+            _ => named,
         }
     }
 

@@ -134,7 +134,7 @@ fn too_many(flat: &Flat, system: &System, search: &Search) -> Diagnostic {
         format!("an equation too many: there is no unknown in {names}")
     } else {
         let unknowns = quoted_list(search.columns.iter().map(|&var| unknown_path(flat, system, VarId(var))));
-        format!("an equation too many for {unknowns}, among those of {names}")
+        format!("an equation too many for {unknowns}, among {names}")
     };
     culprits
         .mark(Diagnostic::error(message), "one of these")

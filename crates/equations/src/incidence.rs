@@ -39,6 +39,7 @@ impl Lists {
     pub fn of_rows(system: &System, mut column: impl FnMut(u32, VarId) -> Option<u32>) -> Self {
         let mut lists = Self::default();
         lists.starts.reserve(system.row_count());
+        lists.items.reserve(system.term_count());
         let mut scratch = Memo::default();
         for row in system.row_ids() {
             lists.items.extend(system.plain_unknowns(row).filter_map(|(var, _)| column(row.0, var)));

@@ -222,7 +222,7 @@ impl Check {
 
 impl Instant {
     /// Says which written values and sources a failed check sets against each other.
-    pub fn conflict(&self, flat: &Flat, check: &Check, residual: f64) -> Diagnostic {
+    pub fn conflict(&self, flat: &Flat, check: &Check) -> Diagnostic {
         let Program { system, matching, .. } = &self.program;
         let mut reached = vec![false; system.row_count()];
         let mut rows = vec![check.row.0];
@@ -241,9 +241,9 @@ impl Instant {
         let culprits = Culprits::new(flat, origins.chain([own]));
         let names = culprits.listed(flat);
         let message = if culprits.count() == 1 {
-            format!("the start value of {names} cannot hold: it is off by {:.3e}", residual.abs())
+            format!("the start value of {names} cannot hold")
         } else {
-            format!("{names} contradict each other at the start, by {:.3e}", residual.abs())
+            format!("{names} contradict each other at the start")
         };
         culprits
             .mark(Diagnostic::error(message), "part of the conflict")

@@ -79,6 +79,7 @@ impl Program {
             added: Vec::new(),
             subtracted: Vec::new(),
         };
+        program.graph.reserve(system.term_count() + system.graph.size());
         known.iter().for_each(|&var| program.introduce(var));
         let mut work = Workspace::default();
         for (block, rows) in blocks.iter().enumerate() {

@@ -4,7 +4,7 @@
 //! linear, so this form takes no nodes in the expression graph, and shows at once what can be eliminated exactly.
 
 use halfarrow_expr::{Binary, Depends, ExprId, Gradients, Graph, Leaf, Memo, Node, Unary, VarId, typed_id};
-use halfarrow_model::{NodeId, Quantity};
+use halfarrow_model::{Flat, NodeId, Quantity};
 use rustc_hash::FxHashMap;
 
 typed_id!(
@@ -112,6 +112,20 @@ pub(crate) struct System {
 }
 
 impl System {
+    /// Makes room for the equations of a flat model, so that they need not be moved as they grow.
+    pub fn for_model(flat: &Flat) -> Self {
+        let (size, mut system) = (flat.nodes.len() + flat.equations.len(), Self::default());
+        system.graph.reserve(2 * flat.exprs.size());
+        system.unknowns.reserve(2 * size);
+        system.rows.reserve(2 * size);
+        system.terms.reserve(4 * size);
+        system
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.terms.len()
+    }
+
     pub fn row_count(&self) -> usize {
         self.rows.len()
     }
@@ -295,7 +309,7 @@ impl System {
         for k in self.plain_unknowns(row).count()..self.terms(row).len() {
             let Term { atom, coefficient } = self.terms(row)[k];
             let Factor::Opaque(expr) = atom.factor() else { continue };
-            gradients.reset(0, usize::MAX);
+            gradients.reset();
             let column = |leaf| if let Leaf::Var(var) = leaf { wanted(var).then_some(var.0) } else { None };
             for &(var, slope) in gradients.of(&mut self.graph, expr, ExprId::ZERO, column) {
                 partials.push((VarId(var), self.graph.mul(coefficient, slope)));

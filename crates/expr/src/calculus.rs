@@ -30,7 +30,7 @@ impl Graph {
     }
 
     /// The derivative of the operation `id`. `rates` is that operation with each operand replaced by its derivative.
-    fn chain_rule(&mut self, id: ExprId, rates: Node) -> ExprId {
+    pub(crate) fn chain_rule(&mut self, id: ExprId, rates: Node) -> ExprId {
         if rates.operands().all(|rate| rate == ExprId::ZERO) {
             return ExprId::ZERO;
         }
@@ -131,102 +131,6 @@ impl Graph {
                 self.select(takes_a, da, db)
             }
             Binary::Less | Binary::LessEqual | Binary::Equal => ExprId::ZERO,
-        }
-    }
-}
-
-/// A range of [`Gradients::entries`].
-type Span = (u32, u32);
-
-/// Sparse gradients of expressions, as pairs of a column and a partial derivative, sorted by column.
-///
-/// Plain forward mode makes a long chain, or a wide sum that many use, quadratic in size. So a node whose gradient
-/// is wider than a limit becomes a column of its own, a *link*, and its gradient a row that defines that column.
-pub struct Gradients {
-    spans: Memo<Span>,
-    entries: Vec<(u32, ExprId)>,
-    links: Vec<Span>,
-    first_link: u32,
-    widest: usize,
-}
-
-impl Default for Gradients {
-    /// Gradients without links.
-    fn default() -> Self {
-        Self::new(0, usize::MAX)
-    }
-}
-
-impl Gradients {
-    /// Links are numbered from `first_link`, and made for gradients with more than `widest` entries.
-    pub fn new(first_link: u32, widest: usize) -> Self {
-        Self { spans: Memo::default(), entries: Vec::new(), links: Vec::new(), first_link, widest }
-    }
-
-    /// Starts again, with the memory kept.
-    pub fn reset(&mut self, first_link: u32, widest: usize) {
-        self.spans.clear();
-        self.entries.clear();
-        self.links.clear();
-        (self.first_link, self.widest) = (first_link, widest);
-    }
-
-    /// The gradient of `root`. `column` numbers the leaves that count; nodes older than `oldest` are constant.
-    pub fn of(
-        &mut self,
-        graph: &mut Graph,
-        root: ExprId,
-        oldest: ExprId,
-        mut column: impl FnMut(Leaf) -> Option<u32>,
-    ) -> &[(u32, ExprId)] {
-        let Self { spans, entries, links, first_link, widest } = self;
-        let (start, end) = spans.fold(
-            graph,
-            root,
-            |graph, id| (id < oldest || !graph.depends(id).any(Depends::CONTINUOUS)).then_some((0, 0)),
-            |graph, spans, id| {
-                let mut start = entries.len();
-                match graph.node(id) {
-                    Node::Leaf(leaf) => entries.extend(column(leaf).map(|column| (column, ExprId::ONE))),
-                    _ => merge(graph, id, spans, entries),
-                }
-                if entries.len() - start > *widest {
-                    links.push((start as u32, entries.len() as u32));
-                    start = entries.len();
-                    entries.push((*first_link + links.len() as u32 - 1, ExprId::ONE));
-                }
-                (start as u32, entries.len() as u32)
-            },
-        );
-        &self.entries[start as usize..end as usize]
-    }
-
-    /// The gradient that defines each link so far.
-    pub fn links(&self) -> impl ExactSizeIterator<Item = &[(u32, ExprId)]> {
-        self.links.iter().map(|&(start, end)| &self.entries[start as usize..end as usize])
-    }
-}
-
-/// Appends the gradient of the operation `id`, merged from those of its operands.
-fn merge(graph: &mut Graph, id: ExprId, spans: &Memo<Span>, entries: &mut Vec<(u32, ExprId)>) {
-    let node = graph.node(id);
-    let mut rest = [(0, 0); 3];
-    for (span, operand) in rest.iter_mut().zip(node.operands()) {
-        *span = spans.of(operand);
-    }
-    while let Some(column) = rest.iter().filter(|(at, end)| at < end).map(|&(at, _)| entries[at as usize].0).min() {
-        let mut rates = rest.iter_mut().map(|(at, end)| {
-            if at < end && entries[*at as usize].0 == column {
-                *at += 1;
-                entries[*at as usize - 1].1
-            } else {
-                ExprId::ZERO
-            }
-        });
-        let rates = node.map(|_| rates.next().unwrap_or(ExprId::ZERO));
-        let partial = graph.chain_rule(id, rates);
-        if partial != ExprId::ZERO {
-            entries.push((column, partial));
         }
     }
 }

@@ -94,6 +94,8 @@ impl Depends {
     pub const VAR: Self = Self(4);
     pub const HELD: Self = Self(8);
     pub const TABLE: Self = Self(16);
+    /// A kink or an exponential, which is not a leaf but is as useful to know of.
+    pub const BEND: Self = Self(32);
     /// What changes between events.
     pub const CONTINUOUS: Self = Self(2 | 4);
     /// What can change during a run.
@@ -164,6 +166,11 @@ impl Graph {
     /// The number of nodes, which is also the next id.
     pub fn size(&self) -> usize {
         self.entries.len()
+    }
+
+    /// Makes room for more nodes, so that a large graph need not be moved as it grows.
+    pub fn reserve(&mut self, nodes: usize) {
+        self.entries.reserve(nodes);
     }
 
     #[inline]
@@ -344,7 +351,12 @@ impl Graph {
     }
 
     fn intern(&mut self, node: Node) -> ExprId {
-        let mut depends = if matches!(node, Node::Lookup(..)) { Depends::TABLE } else { Depends::NOTHING };
+        let mut depends = match node {
+            Node::Lookup(..) => Depends::TABLE,
+            Node::Unary(Unary::Abs | Unary::Sign | Unary::Tanh | Unary::Exp, _)
+            | Node::Binary(Binary::Min | Binary::Max | Binary::Less | Binary::LessEqual, ..) => Depends::BEND,
+            _ => Depends::NOTHING,
+        };
         let mut newest = ExprId::ZERO;
         for operand in node.operands() {
             depends = depends | self.depends(operand);

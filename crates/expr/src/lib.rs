@@ -6,6 +6,7 @@ mod batch;
 mod calculus;
 mod code;
 mod form;
+mod gradients;
 mod graph;
 mod machine;
 mod native;
@@ -13,8 +14,8 @@ mod op;
 mod tape;
 mod walk;
 
-pub use calculus::Gradients;
 pub use form::Degree;
+pub use gradients::{Gradients, Scaled, Slope};
 pub use graph::{Depends, ExprId, Graph, HeldId, Leaf, Node, ParamId, TableId, VarId};
 pub use machine::{Evaluator, Machine};
 pub use op::{Binary, NoTables, Tables, Unary, select};

@@ -69,6 +69,10 @@ impl<T: Copy> Memo<T> {
         if let Some(result) = self.get(root) {
             return result;
         }
+        if self.results.is_empty() {
+            // Untouched room costs nothing, and saves moving the results as they grow.
+            self.results.reserve(context.as_ref().size());
+        }
         self.stack.push(root);
         while let Some(top) = self.stack.pop() {
             let id = ExprId(top.0 & !OPENED);

@@ -42,7 +42,7 @@ impl Bends {
     pub fn new(graph: &mut Graph, roots: impl IntoIterator<Item = ExprId>, has_states: bool) -> (Self, Vec<ExprId>) {
         let mut found = Vec::new();
         let mut seen = Memo::default();
-        for root in roots.into_iter().filter(|_| has_states) {
+        for root in roots.into_iter().filter(|&root| has_states && graph.depends(root).any(Depends::BEND)) {
             graph.visit(root, &mut seen, |_, node| match node {
                 Node::Unary(Unary::Abs | Unary::Sign | Unary::Tanh, a) => found.push((Bend::Kink, a, ExprId::ZERO)),
                 Node::Binary(Binary::Min | Binary::Max | Binary::Less | Binary::LessEqual, a, b) => {

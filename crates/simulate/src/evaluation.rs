@@ -207,4 +207,8 @@ impl Ode for Plant<'_> {
     fn is_autonomous(&self) -> bool {
         self.mode.autonomous
     }
+
+    fn iterates(&self) -> bool {
+        self.mode.has_nonlinear_loops
+    }
 }

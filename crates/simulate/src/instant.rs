@@ -91,7 +91,7 @@ impl InstantSolver {
                 ));
             }
             if !Check::holds(values[0], values[1]) {
-                return Err(self.instant.conflict(flat, check, values[0]).into());
+                return Err(self.instant.conflict(flat, check).into());
             }
         }
         Ok(self.kernel.values(&self.point, lookups))

@@ -4,7 +4,7 @@
 //! own, in the form that [`Ode`](halfarrow_solve::ode::Ode) describes.
 
 use halfarrow_equations::Program;
-use halfarrow_expr::{Evaluator, ExprId, Gradients, Leaf, Machine, Segment, Tables, TapeBuilder};
+use halfarrow_expr::{Evaluator, ExprId, Gradients, Leaf, Machine, Scaled, Segment, Tables, TapeBuilder};
 use halfarrow_solve::linear::Pattern;
 
 use crate::all_finite;
@@ -18,11 +18,12 @@ const TIME_COLUMN: u32 = u32::MAX;
 
 pub(crate) struct Jacobian {
     pub pattern: Pattern,
-    /// The entries, with zero for those that vary.
+    /// The constant part of each entry.
     constants: Vec<f64>,
-    /// The places of the varying entries, and the rows that depend on time. The segment computes both, in that order.
-    varying: Vec<u32>,
-    timed: Vec<u32>,
+    /// The varying entries with their places, and the slopes in time with their rows.
+    varying: Vec<(u32, Scaled)>,
+    timed: Vec<(u32, Scaled)>,
+    /// Computes the expressions of both into `values`.
     machine: Option<(Machine, Segment)>,
     values: Vec<f64>,
 }
@@ -40,30 +41,43 @@ impl Jacobian {
             residuals.extend_from_slice(&program.loops[index].residuals);
         }
 
-        let mut matrix = Assembler::default();
+        let pattern = Pattern { starts: vec![0], columns: Vec::new() };
+        let (constants, varying, timed, values) = Default::default();
+        let mut jacobian = Self { pattern, constants, varying, timed, machine: None, values };
         let graph = &mut program.graph;
         let mut gradients = Gradients::new(size, if may_link && size as usize > DENSE { WIDEST } else { usize::MAX });
+        gradients.reserve(graph);
         for &root in rates.roots.iter().chain(&residuals) {
             let column = |leaf| Some(if let Leaf::Var(var) = leaf { columns[var.index()] } else { TIME_COLUMN });
-            let gradient = gradients.of(graph, root, ExprId::ZERO, column);
-            matrix.add_row(gradient.iter().map(|&(column, slope)| (column, slope, graph.constant(slope))));
+            jacobian.add_row(gradients.of(graph, root, ExprId::ZERO, column).iter().copied());
         }
         for (link, gradient) in (size..).zip(gradients.links()) {
-            let entries = gradient.iter().map(|&(column, slope)| (column, slope, graph.constant(slope)));
-            matrix.add_row(entries.chain([(link, ExprId::MINUS_ONE, Some(-1.0))]));
+            jacobian.add_row(gradient.iter().copied().chain([(link, Scaled::constant(-1.0))]));
         }
         drop(gradients);
 
-        let Assembler { mut pattern, constants, varying, timed } = matrix;
-        pattern.starts.insert(0, 0);
-        let values = vec![0.0; varying.len() + timed.len()];
-        let machine = (!values.is_empty()).then(|| {
+        jacobian.values = vec![0.0; jacobian.varying.len() + jacobian.timed.len()];
+        if !jacobian.values.is_empty() {
             let mut builder = TapeBuilder::new(graph, kernel.layout);
-            let segment = builder.segment(varying.iter().chain(&timed).map(|&(_, slope)| slope));
-            (Machine::new(builder.finish(), evaluator), segment)
-        });
-        let [varying, timed] = [varying, timed].map(|slopes| slopes.into_iter().map(|(place, _)| place).collect());
-        Self { pattern, constants, varying, timed, machine, values }
+            let segment = builder.segment(jacobian.varying.iter().chain(&jacobian.timed).map(|(_, slope)| slope.expr));
+            jacobian.machine = Some((Machine::new(builder.finish(), evaluator), segment));
+        }
+        jacobian
+    }
+
+    fn add_row(&mut self, entries: impl Iterator<Item = (u32, Scaled)>) {
+        for (column, slope) in entries {
+            if column == TIME_COLUMN {
+                self.timed.push((self.pattern.size() as u32, slope));
+                continue;
+            }
+            if slope.expr != ExprId::ZERO {
+                self.varying.push((self.constants.len() as u32, slope));
+            }
+            self.pattern.columns.push(column);
+            self.constants.push(finite_or_zero(slope.offset));
+        }
+        self.pattern.starts.push(self.constants.len() as u32);
     }
 
     /// Computes the varying entries at the kernel's point, and returns whether all are finite.
@@ -75,11 +89,11 @@ impl Jacobian {
         all_finite(&self.values[..self.varying.len()])
     }
 
-    /// Writes what was last computed. An entry that is not finite becomes zero, which costs steps but not accuracy.
+    /// Writes what was last computed.
     pub fn write(&self, matrix: &mut [f64], by_time: Option<&mut [f64]>) {
-        let scatter = |out: &mut [f64], places: &[u32], values: &[f64]| {
-            for (&place, &value) in places.iter().zip(values) {
-                out[place as usize] = if value.is_finite() { value } else { 0.0 };
+        let scatter = |out: &mut [f64], slopes: &[(u32, Scaled)], values: &[f64]| {
+            for ((place, slope), value) in slopes.iter().zip(values) {
+                out[*place as usize] = finite_or_zero(slope.offset + slope.scale * value);
             }
         };
         matrix.copy_from_slice(&self.constants);
@@ -91,30 +105,7 @@ impl Jacobian {
     }
 }
 
-#[derive(Default)]
-struct Assembler {
-    /// Without the start of the first row.
-    pattern: Pattern,
-    constants: Vec<f64>,
-    varying: Vec<(u32, ExprId)>,
-    timed: Vec<(u32, ExprId)>,
-}
-
-impl Assembler {
-    /// Each entry is a column, a slope, and its value if that is constant.
-    fn add_row(&mut self, entries: impl Iterator<Item = (u32, ExprId, Option<f64>)>) {
-        for (column, slope, constant) in entries {
-            if column == TIME_COLUMN {
-                self.timed.push((self.pattern.starts.len() as u32, slope));
-                continue;
-            }
-            let constant = constant.filter(|value| value.is_finite());
-            if constant.is_none() {
-                self.varying.push((self.constants.len() as u32, slope));
-            }
-            self.pattern.columns.push(column);
-            self.constants.push(constant.unwrap_or(0.0));
-        }
-        self.pattern.starts.push(self.constants.len() as u32);
-    }
+/// A slope that is not finite is left out, which costs steps but not accuracy.
+fn finite_or_zero(slope: f64) -> f64 {
+    if slope.is_finite() { slope } else { 0.0 }
 }

@@ -64,7 +64,7 @@ impl Patience {
 
     /// Counts an event. Returns the mean gap if events chatter or accumulate.
     pub fn event(&mut self, time: f64) -> Option<f64> {
-        let stuck = self.burst.count(time).filter(|&gap| gap < 1e-12 * time.max(1e-3 * self.stop));
+        let stuck = self.burst.count(time).filter(|&gap| gap < 1e-12 * time.max(0.1 * self.stop));
         stuck.or(self.events.count(time).filter(|&gap| gap * MOST_EVENTS < self.stop - time))
     }
 }

@@ -1,7 +1,7 @@
 //! Derivatives against finite differences and closed forms.
 
 use fastrand::Rng;
-use halfarrow_expr::{Binary, ExprId, Gradients, Graph, HeldId, Leaf, Memo, TableId, Unary};
+use halfarrow_expr::{Binary, ExprId, Gradients, Graph, HeldId, Leaf, Memo, Scaled, Slope, TableId, Unary};
 
 use crate::check::{BINARY, Sines, UNARY, vars};
 
@@ -34,9 +34,25 @@ fn partial(graph: &mut Graph, root: ExprId, point: &[f64], k: usize) -> ExprId {
     graph.derivative(root, &mut Memo::default(), rate)
 }
 
+trait Evaluated: Slope {
+    fn at(self, graph: &Graph, point: &[f64]) -> f64;
+}
+
+impl Evaluated for ExprId {
+    fn at(self, graph: &Graph, point: &[f64]) -> f64 {
+        value(graph, self, point)
+    }
+}
+
+impl Evaluated for Scaled {
+    fn at(self, graph: &Graph, point: &[f64]) -> f64 {
+        self.offset + self.scale * value(graph, self.expr, point)
+    }
+}
+
 /// The dense gradient, with the links multiplied out, and the number of links.
-fn gradient(graph: &mut Graph, root: ExprId, point: &[f64], widest: usize) -> (Vec<f64>, usize) {
-    let mut gradients = Gradients::new(point.len() as u32, widest);
+fn gradient<S: Evaluated>(graph: &mut Graph, root: ExprId, point: &[f64], widest: usize) -> (Vec<f64>, usize) {
+    let mut gradients = Gradients::<S>::new(point.len() as u32, widest);
     let last = gradients.of(graph, root, ExprId::ZERO, |leaf| column(leaf, point)).to_vec();
     assert!(last.len() <= widest);
     let unit = |k| (0..point.len()).map(|j| f64::from(j == k)).collect();
@@ -45,7 +61,7 @@ fn gradient(graph: &mut Graph, root: ExprId, point: &[f64], widest: usize) -> (V
         assert!(row.is_sorted_by(|a, b| a.0 < b.0));
         let mut sum = vec![0.0; point.len()];
         for &(column, entry) in row {
-            let entry = value(graph, entry, point);
+            let entry = entry.at(graph, point);
             sum.iter_mut().zip(&dense[column as usize]).for_each(|(sum, part)| *sum += entry * part);
         }
         dense.push(sum);
@@ -55,7 +71,11 @@ fn gradient(graph: &mut Graph, root: ExprId, point: &[f64], widest: usize) -> (V
 
 #[track_caller]
 fn check(graph: &mut Graph, root: ExprId, point: &[f64], context: &str) {
-    let gradients = [1, 3, usize::MAX].map(|widest| gradient(graph, root, point, widest).0);
+    let gradients = [1, 3, usize::MAX]
+        .map(|widest| {
+            [gradient::<ExprId>(graph, root, point, widest).0, gradient::<Scaled>(graph, root, point, widest).0]
+        })
+        .concat();
     for k in 0..point.len() {
         let expected = difference(graph, root, point, k);
         let symbolic = partial(graph, root, point, k);
@@ -112,7 +132,7 @@ fn a_long_product_is_cut_into_links() {
     let mut graph = Graph::default();
     let product = vars(&mut graph, 200).into_iter().fold(ExprId::TIME, |product, x| graph.mul(product, x));
     let point: Vec<f64> = (0..=200).map(|k| 1.0 + f64::from(k).sin() / 4.0).collect();
-    let (gradient, links) = gradient(&mut graph, product, &point, 8);
+    let (gradient, links) = gradient::<Scaled>(&mut graph, product, &point, 8);
     // Each link takes in the one before and eight more factors.
     assert_eq!(links, 25);
     let total: f64 = point.iter().product();
@@ -126,8 +146,8 @@ fn powers_of_zero_have_finite_slopes() {
     let mut graph = Graph::default();
     let x = vars(&mut graph, 2);
     let power = graph.binary(Binary::Pow, x[0], x[1]);
-    assert_eq!(gradient(&mut graph, power, &[0.0, 2.0, 0.0], 8).0, [0.0; 3]);
-    assert_eq!(gradient(&mut graph, power, &[0.0, 1.0, 0.0], 8).0, [1.0, 0.0, 0.0]);
+    assert_eq!(gradient::<Scaled>(&mut graph, power, &[0.0, 2.0, 0.0], 8).0, [0.0; 3]);
+    assert_eq!(gradient::<Scaled>(&mut graph, power, &[0.0, 1.0, 0.0], 8).0, [1.0, 0.0, 0.0]);
 }
 
 #[test]
@@ -136,6 +156,6 @@ fn a_branch_not_taken_does_not_spoil_the_slope() {
     let x = vars(&mut graph, 1)[0];
     let (positive, root) = (graph.binary(Binary::Less, ExprId::ZERO, x), graph.unary(Unary::Sqrt, x));
     let guarded = graph.select(positive, root, x);
-    assert_eq!(gradient(&mut graph, guarded, &[-4.0, 0.0], 8).0, [1.0, 0.0]);
-    assert_eq!(gradient(&mut graph, guarded, &[4.0, 0.0], 8).0, [0.25, 0.0]);
+    assert_eq!(gradient::<Scaled>(&mut graph, guarded, &[-4.0, 0.0], 8).0, [1.0, 0.0]);
+    assert_eq!(gradient::<Scaled>(&mut graph, guarded, &[4.0, 0.0], 8).0, [0.25, 0.0]);
 }

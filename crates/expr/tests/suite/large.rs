@@ -8,7 +8,7 @@ use crate::models::{FAMILIES, line, network, no_loss, tangle_branches};
 
 /// Adds a segment with the entries of the Jacobian, which shares results with the right-hand side.
 pub fn with_jacobian(mut case: Case) -> Case {
-    let mut gradients = Gradients::new(case.layout.vars as u32, 16);
+    let mut gradients = Gradients::<ExprId>::new(case.layout.vars as u32, 16);
     let mut entries = Vec::new();
     for &rate in &case.segments[0] {
         let column = |leaf| if let Leaf::Var(var) = leaf { Some(var.0) } else { None };

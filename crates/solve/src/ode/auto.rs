@@ -3,7 +3,8 @@
 //! - A linear problem with a constant forcing and no events to look for is stepped exactly: at once if it is small,
 //!   and otherwise once other methods have cost as much as the exponential would.
 //! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
-//! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF.
+//! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF,
+//!   as do those whose evaluations iterate.
 //!   Radau takes over if the Rosenbrock method stalls, or BDF rings or is restarted too often.
 //!   BDF takes over if Radau crawls from one rejection to the next.
 //! - An implicit method is reviewed at growing intervals, and gives way if explicit steps would be much cheaper.
@@ -28,6 +29,8 @@ const ALWAYS_EXACT: usize = 32;
 const LARGE: usize = 60;
 /// From this relative tolerance up, a Rosenbrock step goes as far as a Radau step, and costs less.
 const LOOSE: f64 = 2e-4;
+/// Down to this relative tolerance BDF needs the fewest evaluations, which decides where they are costly.
+const TIGHT: f64 = 1e-7;
 /// The steps that BDF takes after a restart to regain its order and step.
 const BDF_WARM_UP: u64 = 50;
 /// Accepted steps between the looks at an implicit method.
@@ -158,6 +161,7 @@ impl Auto {
 
     fn stiff_method(&self, track: &Track, problem: &mut Problem) -> Method {
         self.relief.unwrap_or(match problem.ode.pattern().size() {
+            _ if problem.ode.iterates() && track.tolerance.relative >= TIGHT => Method::Bdf,
             ..=LARGE if track.tolerance.relative >= LOOSE => Method::Rosenbrock,
             ..=LARGE => Method::Radau,
             _ => Method::Bdf,

@@ -28,6 +28,11 @@ pub trait Ode {
 
     /// Whether `f` is free of `t` between restarts.
     fn is_autonomous(&self) -> bool;
+
+    /// Whether each evaluation of `f` takes an iteration of its own.
+    fn iterates(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
