@@ -38,20 +38,20 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     binary = arguments.binary.resolve() if arguments.binary else build_halfarrow()
-    results, rungs, failed = [], [], []
+    results, ladders, failed = [], [], []
     for name in dict.fromkeys(arguments.rows or NAMES):
         note(name)
         try:
             if name in ROWS:
                 results.append((ROWS[name], *compare(ROWS[name], binary, arguments.repeats)))
             else:
-                rungs = scaling.measure(binary, arguments.repeats)
+                ladders = scaling.measure(binary, arguments.repeats)
         except BenchError as failure:
             note(f"error: {failure}")
             failed.append(name)
     if results:
         print(tables.ratios(results), tables.settings(results), sep="\n\n", end="\n\n")
-    if rungs:
+    for rungs in ladders:
         print(tables.growth(rungs), end="\n\n")
     if failed:
         print(f"Not measured: {', '.join(failed)}")

@@ -44,10 +44,11 @@ def settings(results: Sequence[tuple[Workload, Entry, Entry]]) -> str:
 
 
 def growth(rungs: Sequence[Rung]) -> str:
-    rows = [["Ladder states", "Error", "Time", "Growth", "Target", "Peak bytes a state", "Target"]]
+    rows = [["Ladder states", "Setting", "Error", "Time", "Growth", "Target", "Peak bytes a state", "Target"]]
     for smaller, rung in zip([None, *rungs], rungs, strict=False):
         factor = rung.seconds / smaller.seconds if smaller else None
         time = [f"{factor:.1f}", verdict(factor, MOST_GROWTH)] if factor else ["", ""]
         memory = [f"{rung.bytes_per_state:.0f}", verdict(rung.bytes_per_state, MOST_BYTES)]
-        rows.append([f"{rung.states:,}", f"{rung.error:.1e}", duration(rung.seconds), *time, *memory])
+        run = [f"{rung.states:,}", str(rung.setting), f"{rung.error:.1e}"]
+        rows.append([*run, duration(rung.seconds), *time, *memory])
     return table(rows)

@@ -264,8 +264,8 @@ impl Assembly {
             }
             Kind::Resistor(Law::Linear(value)) => {
                 let ([effort, flow], value) = (wiring.one_port(node), self.translate(flat, value));
-                self.system.plus(effort);
-                self.system.minus(value, flow);
+                self.system.times(value, flow);
+                self.system.minus(ExprId::ONE, effort);
             }
             Kind::Resistor(Law::Implicit(residual)) => {
                 let residual = self.translate(flat, residual);
@@ -305,8 +305,8 @@ impl Assembly {
         match law {
             // In this form a value of zero is legal: nothing is stored.
             Law::Linear(value) if system.graph.constant(value).is_some() => {
-                system.plus(stored);
-                system.minus(value, level);
+                system.times(value, level);
+                system.minus(ExprId::ONE, stored);
             }
             // In this form the level has the constant coefficient, so what is stored stays the state.
             Law::Linear(value) => {

@@ -42,8 +42,13 @@ impl Lists {
         lists.items.reserve(system.term_count());
         let mut scratch = Memo::default();
         for row in system.row_ids() {
-            lists.items.extend(system.plain_unknowns(row).filter_map(|(var, _)| column(row.0, var)));
-            system.hidden_unknowns(row, &mut scratch, |var| lists.items.extend(column(row.0, var)));
+            let mut occurs = |var| {
+                if let Some(column) = column(row.0, var) {
+                    lists.items.push(column);
+                }
+            };
+            system.plain_unknowns(row).for_each(|(var, _)| occurs(var));
+            system.hidden_unknowns(row, &mut scratch, occurs);
             lists.close();
         }
         lists

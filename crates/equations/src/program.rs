@@ -147,7 +147,11 @@ impl Program {
     }
 
     /// A coefficient as its written sign and the rest.
+    #[inline]
     fn signed(&mut self, coefficient: ExprId) -> (bool, ExprId) {
+        if matches!(coefficient, ExprId::ONE | ExprId::MINUS_ONE) {
+            return (coefficient == ExprId::MINUS_ONE, ExprId::ONE);
+        }
         let source = &self.system.graph;
         match (source.literal(coefficient), source.node(coefficient)) {
             (Some(value), _) => (value < 0.0, self.graph.number(value.abs())),

@@ -198,16 +198,23 @@ impl System {
         self.push(ExprId::ONE, Atom::unknown(var));
     }
 
-    /// Subtracts `factor * var` from the open row. The factor may vary.
-    pub fn minus(&mut self, factor: ExprId, var: VarId) {
+    /// Adds `factor * var` to the open row. The factor may vary.
+    #[inline]
+    pub fn times(&mut self, factor: ExprId, var: VarId) {
         if self.graph.constant(factor).is_some() {
-            let coefficient = self.graph.neg(factor);
-            self.push(coefficient, Atom::unknown(var));
+            self.push(factor, Atom::unknown(var));
         } else {
             let leaf = self.graph.var(var);
             let product = self.graph.mul(factor, leaf);
-            self.expand(ExprId::MINUS_ONE, product);
+            self.expand(ExprId::ONE, product);
         }
+    }
+
+    /// Subtracts `factor * var` from the open row.
+    #[inline]
+    pub fn minus(&mut self, factor: ExprId, var: VarId) {
+        let negated = self.graph.neg(factor);
+        self.times(negated, var);
     }
 
     /// Adds `coefficient * expr` to the open row, multiplied out into its linear terms.
@@ -258,7 +265,7 @@ impl System {
     /// Stores the open terms with like terms collected.
     fn store_open(&mut self) -> (u32, u32) {
         let start = self.terms.len() as u32;
-        self.open.sort_by_key(|term| term.atom);
+        self.open.sort_unstable_by_key(|term| (term.atom, term.coefficient));
         for like in self.open.chunk_by(|a, b| a.atom == b.atom) {
             let mut sum = like[0];
             if like.len() > 1 {
@@ -328,7 +335,13 @@ impl System {
 
     /// Calls `found` for each unknown inside the row's opaque terms, once.
     #[inline]
-    pub fn hidden_unknowns(&self, row: RowId, scratch: &mut Memo<()>, mut found: impl FnMut(VarId)) {
+    pub fn hidden_unknowns(&self, row: RowId, scratch: &mut Memo<()>, found: impl FnMut(VarId)) {
+        if self.terms(row).last().is_some_and(|term| term.atom > Atom::ONE) {
+            self.search_opaque_terms(row, scratch, found);
+        }
+    }
+
+    fn search_opaque_terms(&self, row: RowId, scratch: &mut Memo<()>, mut found: impl FnMut(VarId)) {
         for term in self.terms(row).iter().rev() {
             let Factor::Opaque(expr) = term.atom.factor() else { break };
             if self.graph.depends(expr).any(Depends::VAR) {

@@ -60,14 +60,19 @@ pub enum Node {
 impl Node {
     #[inline]
     pub fn operands(self) -> impl DoubleEndedIterator<Item = ExprId> {
+        let (operands, count) = self.operand_array();
+        operands.into_iter().take(count)
+    }
+
+    #[inline]
+    pub(crate) fn operand_array(self) -> ([ExprId; 3], usize) {
         let unused = ExprId::ZERO;
-        let (operands, count) = match self {
+        match self {
             Self::Leaf(_) => ([unused; 3], 0),
             Self::Unary(_, a) | Self::Lookup(_, _, a) => ([a, unused, unused], 1),
             Self::Binary(_, a, b) => ([a, b, unused], 2),
             Self::Select(a, b, c) => ([a, b, c], 3),
-        };
-        operands.into_iter().take(count)
+        }
     }
 
     /// The same operation on other operands.
@@ -216,7 +221,7 @@ impl Graph {
 
     pub fn var(&mut self, var: VarId) -> ExprId {
         if self.vars.len() <= var.index() {
-            self.vars.resize(var.index() + 1, NONE);
+            self.vars.resize(var.index() + 1 + var.index() / 16, NONE);
         }
         if self.vars[var.index()] == NONE {
             self.vars[var.index()] = self.push(Node::Leaf(Leaf::Var(var)), Depends::VAR, f64::NAN).0;
@@ -311,27 +316,38 @@ impl Graph {
         }
     }
 
+    // Most coefficients of a bond graph are one or minus one, so these try that first.
+    #[inline]
     pub fn neg(&mut self, a: ExprId) -> ExprId {
-        self.unary(Unary::Neg, a)
+        match a {
+            ExprId::ONE => ExprId::MINUS_ONE,
+            ExprId::MINUS_ONE => ExprId::ONE,
+            _ => self.unary(Unary::Neg, a),
+        }
     }
 
+    #[inline]
     pub fn add(&mut self, a: ExprId, b: ExprId) -> ExprId {
-        self.binary(Binary::Add, a, b)
+        if b == ExprId::ZERO { a } else { self.binary(Binary::Add, a, b) }
     }
 
+    #[inline]
     pub fn sub(&mut self, a: ExprId, b: ExprId) -> ExprId {
-        self.binary(Binary::Sub, a, b)
+        if b == ExprId::ZERO { a } else { self.binary(Binary::Sub, a, b) }
     }
 
+    #[inline]
     pub fn mul(&mut self, a: ExprId, b: ExprId) -> ExprId {
-        self.binary(Binary::Mul, a, b)
+        if a == ExprId::ONE { b } else { self.binary(Binary::Mul, a, b) }
     }
 
+    #[inline]
     pub fn div(&mut self, a: ExprId, b: ExprId) -> ExprId {
-        self.binary(Binary::Div, a, b)
+        if b == ExprId::ONE { a } else { self.binary(Binary::Div, a, b) }
     }
 
     /// Adds the terms pairwise, which keeps a long sum shallow and accurate. Leaves `terms` empty.
+    #[inline]
     pub fn sum(&mut self, terms: &mut Vec<ExprId>) -> ExprId {
         while terms.len() > 1 {
             let pairs = terms.len().div_ceil(2);

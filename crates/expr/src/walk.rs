@@ -30,11 +30,16 @@ impl<T: Copy> Memo<T> {
     #[inline]
     pub fn set(&mut self, id: ExprId, result: T) {
         if self.results.len() <= id.index() {
-            self.results.resize(id.index() + 1, None);
+            self.grow(id);
         }
         if self.results[id.index()].replace(result).is_none() {
             self.filled.push(id);
         }
+    }
+
+    #[cold]
+    fn grow(&mut self, id: ExprId) {
+        self.results.resize(id.index() + 1 + (id.index() / 16).min(4096), None);
     }
 
     /// The nodes that have a result, oldest first.
@@ -43,12 +48,17 @@ impl<T: Copy> Memo<T> {
     }
 
     /// Forgets all but the oldest `count` results.
+    #[inline]
     pub fn truncate(&mut self, count: usize) {
+        if self.filled.len() == count {
+            return;
+        }
         for id in self.filled.drain(count..) {
             self.results[id.index()] = None;
         }
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.truncate(0);
     }
@@ -64,7 +74,7 @@ impl<T: Copy> Memo<T> {
         mut stop: impl FnMut(&mut C, ExprId) -> Option<T>,
         mut visit: impl FnMut(&mut C, &Self, ExprId) -> T,
     ) -> T {
-        // A node is pushed twice: once to be opened, and once with this bit, to be visited.
+        // A node that must wait for its operands is pushed again with this bit.
         const OPENED: u32 = 1 << 31;
         if let Some(result) = self.get(root) {
             return result;
@@ -76,17 +86,30 @@ impl<T: Copy> Memo<T> {
         self.stack.push(root);
         while let Some(top) = self.stack.pop() {
             let id = ExprId(top.0 & !OPENED);
-            if top != id {
-                let result = visit(context, self, id);
-                self.set(id, result);
-            } else if self.get(id).is_none() {
+            if top == id {
+                if self.get(id).is_some() {
+                    continue;
+                }
                 if let Some(result) = stop(context, id) {
                     self.set(id, result);
-                } else {
-                    self.stack.push(ExprId(id.0 | OPENED));
-                    self.stack.extend(context.as_ref().node(id).operands().rev());
+                    continue;
+                }
+                let mut is_waiting = false;
+                let (operands, count) = context.as_ref().node(id).operand_array();
+                for &operand in operands[..count].iter().rev() {
+                    if self.get(operand).is_none() {
+                        if !std::mem::replace(&mut is_waiting, true) {
+                            self.stack.push(ExprId(id.0 | OPENED));
+                        }
+                        self.stack.push(operand);
+                    }
+                }
+                if is_waiting {
+                    continue;
                 }
             }
+            let result = visit(context, self, id);
+            self.set(id, result);
         }
         self.of(root)
     }
