@@ -179,3 +179,10 @@ fn the_models_in_the_manuals_run() {
         }
     }
 }
+
+#[test]
+fn the_readme_shows_the_dc_motor_as_it_is() {
+    assert!(
+        include_str!("../README.md").contains(&format!("```bond\n{}```", include_str!("../examples/dc_motor.bond")))
+    );
+}

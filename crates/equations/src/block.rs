@@ -45,8 +45,7 @@ impl Program {
         guesses: &FxHashMap<VarId, f64>,
         work: &mut Workspace,
     ) {
-        let (oldest, first_var, imported) =
-            (ExprId::new(self.graph.size()), self.vars.len(), self.imported.filled().len());
+        let (oldest, first_var, imported) = (ExprId::new(self.graph.size()), self.vars.len(), self.imported.count());
         let mut unknowns: Vec<VarId> = rows.iter().map(|&row| self.unknown_of(row)).collect();
         unknowns.sort_unstable();
         let column_of = |var: VarId| unknowns.binary_search(&var).ok();

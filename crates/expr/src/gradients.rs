@@ -124,9 +124,12 @@ impl<S: Slope> Gradients<S> {
         self.links.clear();
     }
 
-    /// Makes room for the gradients of a whole graph, so that they need not be moved as they grow.
-    pub fn reserve(&mut self, graph: &Graph) {
-        self.entries.reserve(2 * graph.size());
+    /// Forgets the gradients so far, unless links refer to them. Calling this after every few thousand roots keeps the
+    /// memory small and warm, at the cost of repeating what two batches share.
+    pub fn recycle(&mut self) {
+        if self.links.is_empty() {
+            self.reset();
+        }
     }
 
     /// The gradient of `root`. `column` numbers the leaves that count; nodes older than `oldest` are constant.

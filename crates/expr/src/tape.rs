@@ -118,7 +118,7 @@ impl<'a> TapeBuilder<'a> {
 
     /// A point to go back to with [`forget`](Self::forget).
     pub fn mark(&self) -> usize {
-        self.emitted.filled().len()
+        self.emitted.count()
     }
 
     /// Keeps later segments from relying on those made since `mark`.

@@ -4,21 +4,23 @@ use crate::{ExprId, Graph, Leaf, Node, Tables, VarId, select};
 
 /// A result for each node that a walk has reached. Clearing costs only as much as filling did.
 pub struct Memo<T> {
-    results: Vec<Option<T>>,
-    filled: Vec<ExprId>,
+    /// For each node, its place among the results plus one. Fresh zeros take no memory until they are written.
+    places: Vec<u32>,
+    results: Vec<(ExprId, T)>,
     stack: Vec<ExprId>,
 }
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Self { results: Vec::new(), filled: Vec::new(), stack: Vec::new() }
+        Self { places: Vec::new(), results: Vec::new(), stack: Vec::new() }
     }
 }
 
 impl<T: Copy> Memo<T> {
     #[inline]
     pub fn get(&self, id: ExprId) -> Option<T> {
-        self.results.get(id.index()).copied().flatten()
+        let place = self.places.get(id.index())?.checked_sub(1)?;
+        Some(self.results[place as usize].1)
     }
 
     /// The result for an operand of the node being visited.
@@ -27,35 +29,32 @@ impl<T: Copy> Memo<T> {
         self.get(id).expect("operands are visited first")
     }
 
+    /// Gives a result to a node that has none.
     #[inline]
     pub fn set(&mut self, id: ExprId, result: T) {
-        if self.results.len() <= id.index() {
-            self.grow(id);
+        if self.places.len() <= id.index() {
+            self.grow(2 * id.index() + 16);
         }
-        if self.results[id.index()].replace(result).is_none() {
-            self.filled.push(id);
-        }
+        self.results.push((id, result));
+        self.places[id.index()] = self.results.len() as u32;
     }
 
     #[cold]
-    fn grow(&mut self, id: ExprId) {
-        self.results.resize(id.index() + 1 + (id.index() / 16).min(4096), None);
+    fn grow(&mut self, nodes: usize) {
+        self.places = vec![0; nodes];
+        self.results.iter().zip(1..).for_each(|((id, _), place)| self.places[id.index()] = place);
     }
 
-    /// The nodes that have a result, oldest first.
-    pub fn filled(&self) -> &[ExprId] {
-        &self.filled
+    /// The number of results.
+    pub fn count(&self) -> usize {
+        self.results.len()
     }
 
     /// Forgets all but the oldest `count` results.
     #[inline]
     pub fn truncate(&mut self, count: usize) {
-        if self.filled.len() == count {
-            return;
-        }
-        for id in self.filled.drain(count..) {
-            self.results[id.index()] = None;
-        }
+        self.results[count..].iter().for_each(|(id, _)| self.places[id.index()] = 0);
+        self.results.truncate(count);
     }
 
     #[inline]
@@ -79,9 +78,11 @@ impl<T: Copy> Memo<T> {
         if let Some(result) = self.get(root) {
             return result;
         }
-        if self.results.is_empty() {
+        if self.places.is_empty() {
             // Untouched room costs nothing, and saves moving the results as they grow.
-            self.results.reserve(context.as_ref().size());
+            let nodes = context.as_ref().size();
+            self.grow(nodes + nodes / 2);
+            self.results.reserve(nodes);
         }
         self.stack.push(root);
         while let Some(top) = self.stack.pop() {

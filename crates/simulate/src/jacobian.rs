@@ -14,6 +14,8 @@ use crate::kernel::{Kernel, Routine};
 const DENSE: usize = 48;
 /// In larger models, a gradient with more entries gets a row of its own.
 const WIDEST: usize = 16;
+/// The rows that share their intermediate gradients.
+const BATCH: usize = 4096;
 const TIME_COLUMN: u32 = u32::MAX;
 
 pub(crate) struct Jacobian {
@@ -41,13 +43,15 @@ impl Jacobian {
             residuals.extend_from_slice(&program.loops[index].residuals);
         }
 
-        let pattern = Pattern { starts: vec![0], columns: Vec::new() };
-        let (constants, varying, timed, values) = Default::default();
+        let pattern = Pattern { starts: vec![0], columns: Vec::with_capacity(8 * size as usize) };
+        let (constants, (varying, timed, values)) = (Vec::with_capacity(8 * size as usize), Default::default());
         let mut jacobian = Self { pattern, constants, varying, timed, machine: None, values };
         let graph = &mut program.graph;
         let mut gradients = Gradients::new(size, if may_link && size as usize > DENSE { WIDEST } else { usize::MAX });
-        gradients.reserve(graph);
-        for &root in rates.roots.iter().chain(&residuals) {
+        for (row, &root) in rates.roots.iter().chain(&residuals).enumerate() {
+            if row % BATCH == 0 {
+                gradients.recycle();
+            }
             let column = |leaf| Some(if let Leaf::Var(var) = leaf { columns[var.index()] } else { TIME_COLUMN });
             jacobian.add_row(gradients.of(graph, root, ExprId::ZERO, column).iter().copied());
         }
