@@ -79,8 +79,10 @@ struct Row<T> {
 }
 
 impl<T: Copy> Row<T> {
+    /// A retired row has no places, and must not be scanned for them.
     fn place(&self, column: u32) -> Option<usize> {
         match &self.places {
+            _ if !self.live => None,
             Some(places) => places.get(&column).map(|&place| place as usize),
             None => self.entries.iter().position(|entry| entry.column == column),
         }
@@ -184,7 +186,7 @@ impl<T: Copy> Matrix<T> {
         let candidates = || {
             self.columns[column as usize].rows.iter().filter_map(|&index| {
                 let row = &self.rows[index as usize];
-                let entry = row.entries[row.place(column).filter(|_| row.live)?];
+                let entry = row.entries[row.place(column)?];
                 allowed(entry.tag).then_some((index, row.entries.len(), entry.value.abs() * row.scale))
             })
         };
@@ -232,7 +234,7 @@ impl<T: Copy> Matrix<T> {
         entries.iter().for_each(|entry| self.columns[entry.column as usize].count -= 1);
         for target in std::mem::take(&mut self.columns[column as usize].rows) {
             let row = &mut self.rows[target as usize];
-            let Some(place) = row.place(column).filter(|_| row.live) else { continue };
+            let Some(place) = row.place(column) else { continue };
             let removed = row.remove(place);
             row.cancelled |= cancelled;
             let (factor, tag) = (removed.value / lead.value, algebra.quotient(removed.tag, lead.tag));
