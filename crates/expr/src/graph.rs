@@ -124,9 +124,9 @@ impl std::ops::BitOr for Depends {
 const NONE: u32 = u32::MAX;
 /// Users of one operand that are found through its list; any more go to the hash table.
 const LISTED_USERS: usize = 6;
-/// The first this many numbers, and as many recent ones, have one node each. A large uneven model has millions, and a
+/// The first this many numbers, and some recent ones, have one node each. A large uneven model has millions, and a
 /// table of them all would cost more than the twins do.
-const SHARED_NUMBERS: usize = 3500;
+const SHARED_NUMBERS: usize = 1700;
 
 #[derive(Clone)]
 struct Entry {
@@ -144,7 +144,7 @@ pub struct Graph {
     entries: Vec<Entry>,
     depends: Vec<Depends>,
     first_numbers: FxHashMap<u64, ExprId>,
-    recent_numbers: FxHashMap<u64, ExprId>,
+    recent_numbers: Box<[(u64, ExprId); 256]>,
     vars: Vec<u32>,
     others: FxHashMap<Node, ExprId>,
 }
@@ -155,12 +155,12 @@ impl Default for Graph {
             entries: Vec::new(),
             depends: Vec::new(),
             first_numbers: FxHashMap::default(),
-            recent_numbers: FxHashMap::default(),
+            recent_numbers: Box::new([(0, ExprId::ZERO); 256]),
             vars: Vec::new(),
             others: FxHashMap::default(),
         };
         for value in [0.0, 1.0, -1.0] {
-            graph.intern_number(value);
+            graph.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value);
         }
         graph.push(Node::Leaf(Leaf::Time), Depends::TIME, f64::NAN);
         graph
@@ -413,18 +413,21 @@ impl Graph {
     fn intern_number(&mut self, value: f64) -> ExprId {
         // The rotation brings the exponent down to the bits that the hash mixes best.
         let key = value.to_bits().rotate_left(20);
-        if let Some(&id) = self.first_numbers.get(&key).or_else(|| self.recent_numbers.get(&key)) {
-            return id;
+        let place = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        if self.recent_numbers[place].0 != key {
+            let id = self.first_numbers.get(&key).copied().unwrap_or_else(|| {
+                let id = self.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value);
+                if self.first_numbers.len() < SHARED_NUMBERS {
+                    self.first_numbers.insert(key, id);
+                }
+                id
+            });
+            self.recent_numbers[place] = (key, id);
         }
-        let id = self.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value);
-        if self.recent_numbers.len() == SHARED_NUMBERS {
-            self.recent_numbers.clear();
-        }
-        let room = self.first_numbers.len() < SHARED_NUMBERS;
-        if room { &mut self.first_numbers } else { &mut self.recent_numbers }.insert(key, id);
-        id
+        self.recent_numbers[place].1
     }
 
+    #[inline]
     fn push(&mut self, node: Node, depends: Depends, value: f64) -> ExprId {
         let id = ExprId::new(self.size());
         self.entries.push(Entry { node, value, first_user: NONE, next_user: NONE });

@@ -129,6 +129,14 @@ impl Machine {
         }
     }
 
+    /// Treats a segment that has not run yet as one that runs often, so that its batches are planned now.
+    pub fn anticipate(&mut self, segment: Segment) {
+        if self.evaluator == Evaluator::Auto {
+            self.usage[segment.index()].runs = FIRST_REVIEW;
+            self.review(segment);
+        }
+    }
+
     /// Computes the segment and writes its outputs to `out`, which has exactly their number.
     pub fn run(&mut self, segment: Segment, tables: &dyn Tables, out: &mut [f64]) {
         let usage = &mut self.usage[segment.index()];

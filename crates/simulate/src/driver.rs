@@ -304,6 +304,8 @@ impl<'a> Run<'a> {
     /// Emits the next row from the kernel's point, under the time `label`.
     fn emit(&mut self, label: f64) -> Result<(), Ending> {
         self.plant.row(self.columns, &mut self.row)?;
+        // Turns a negative zero into zero.
+        self.row.iter_mut().for_each(|value| *value += 0.0);
         self.rows.advance();
         self.last_row = label;
         if self.observer.row(label, &self.row[..self.columns.len()]).is_break() {

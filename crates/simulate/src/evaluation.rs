@@ -152,10 +152,10 @@ impl Plant<'_> {
     }
 
     fn compile_jacobian(&mut self) -> &mut Jacobian {
-        let Mode { jacobian, program, kernel, routines, is_coupled, .. } = &mut self.mode;
+        let Mode { jacobian, jacobian_plan, program, routines, .. } = &mut self.mode;
         jacobian.get_or_insert_with(|| {
             let began = Instant::now();
-            let jacobian = Jacobian::new(program, kernel, &routines.rates, self.setup.evaluator, !*is_coupled);
+            let jacobian = Jacobian::new(program, &routines.rates.roots, jacobian_plan);
             self.late_compile_seconds += began.elapsed().as_secs_f64();
             jacobian
         })

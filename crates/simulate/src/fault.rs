@@ -152,6 +152,7 @@ impl Fault<'_> {
             (Node::Binary(op, ..), &[x, y]) => {
                 (format!("{} {} {} overflows", short(x), op.name(), short(y)), UNBOUNDED)
             }
+            (Node::Leaf(Leaf::Var(_)), _) => ("a state overflows".into(), UNBOUNDED),
             _ => ("it is not finite".into(), "look for a value that is zero where it is divided by"),
         };
         let (subject, span) = match self.program.first_user(self.flat, cause) {

@@ -4,11 +4,11 @@
 //! own, in the form that [`Ode`](halfarrow_solve::ode::Ode) describes.
 
 use halfarrow_equations::Program;
-use halfarrow_expr::{Evaluator, ExprId, Gradients, Leaf, Machine, Scaled, Segment, Tables, TapeBuilder};
+use halfarrow_expr::{Evaluator, ExprId, Gradients, Layout, Leaf, Machine, Scaled, Segment, Tables, TapeBuilder};
 use halfarrow_solve::linear::Pattern;
 
 use crate::all_finite;
-use crate::kernel::{Kernel, Routine};
+use crate::kernel::Kernel;
 
 /// Up to this many unknowns a dense matrix costs less than extra rows do.
 const DENSE: usize = 48;
@@ -17,6 +17,16 @@ const WIDEST: usize = 16;
 /// The rows that share their intermediate gradients.
 const BATCH: usize = 4096;
 const TIME_COLUMN: u32 = u32::MAX;
+
+/// What a Jacobian must know of the kernel that it goes with.
+pub(crate) struct JacobianPlan {
+    /// The program's loops that the rates need.
+    pub loops: Vec<usize>,
+    pub layout: Layout,
+    pub evaluator: Evaluator,
+    /// If not, the only extra unknowns are those of loops.
+    pub may_link: bool,
+}
 
 pub(crate) struct Jacobian {
     pub pattern: Pattern,
@@ -31,12 +41,12 @@ pub(crate) struct Jacobian {
 }
 
 impl Jacobian {
-    /// Without `may_link`, the only extra unknowns are those of loops.
-    pub fn new(program: &mut Program, kernel: &Kernel, rates: &Routine, evaluator: Evaluator, may_link: bool) -> Self {
+    pub fn new(program: &mut Program, rates: &[ExprId], plan: &JacobianPlan) -> Self {
+        let JacobianPlan { ref loops, layout, evaluator, may_link } = *plan;
         let mut columns: Vec<u32> = (0..program.vars.len() as u32).collect();
         let mut size = program.known as u32;
         let mut residuals = Vec::new();
-        for index in kernel.loops(rates) {
+        for &index in loops {
             for var in program.loops[index].vars.clone() {
                 (columns[var], size) = (size, size + 1);
             }
@@ -48,7 +58,7 @@ impl Jacobian {
         let mut jacobian = Self { pattern, constants, varying, timed, machine: None, values };
         let graph = &mut program.graph;
         let mut gradients = Gradients::new(size, if may_link && size as usize > DENSE { WIDEST } else { usize::MAX });
-        for (row, &root) in rates.roots.iter().chain(&residuals).enumerate() {
+        for (row, &root) in rates.iter().chain(&residuals).enumerate() {
             if row % BATCH == 0 {
                 gradients.recycle();
             }
@@ -62,7 +72,7 @@ impl Jacobian {
 
         jacobian.values = vec![0.0; jacobian.varying.len() + jacobian.timed.len()];
         if !jacobian.values.is_empty() {
-            let mut builder = TapeBuilder::new(graph, kernel.layout);
+            let mut builder = TapeBuilder::new(graph, layout);
             let segment = builder.segment(jacobian.varying.iter().chain(&jacobian.timed).map(|(_, slope)| slope.expr));
             jacobian.machine = Some((Machine::new(builder.finish(), evaluator), segment));
         }

@@ -171,6 +171,11 @@ impl Kernel {
         is_touchy
     }
 
+    /// Prepares for a routine to be evaluated often.
+    pub fn anticipate(&mut self, routine: &Routine) {
+        self.machine.anticipate(routine.segment);
+    }
+
     /// For what is evaluated seldom.
     pub fn values(&mut self, routine: &Routine, tables: &dyn Tables) -> Vec<f64> {
         let mut values = vec![0.0; routine.roots.len()];

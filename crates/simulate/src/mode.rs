@@ -8,7 +8,7 @@ use crate::bends::Bends;
 use crate::fault::Failure;
 use crate::forcing::Forcing;
 use crate::guards::Guards;
-use crate::jacobian::Jacobian;
+use crate::jacobian::{Jacobian, JacobianPlan};
 use crate::kernel::{Kernel, Routine};
 
 pub(crate) struct Routines {
@@ -40,6 +40,7 @@ pub(crate) struct Mode {
     /// Whether the loops' unknowns are integrated with the states, which they follow among the kernel's known values.
     pub is_coupled: bool,
     pub jacobian: Option<Jacobian>,
+    pub jacobian_plan: JacobianPlan,
     pub autonomous: bool,
     pub has_nonlinear_loops: bool,
     /// Whether an `assert` or a `stop when` can trigger without an event.
@@ -104,6 +105,8 @@ impl Mode {
         };
         let has_nonlinear_loops =
             kernel.loops(&routines.rates).any(|index| program.loops[index].degree == Degree::Nonlinear);
+        let loops = kernel.loops(&routines.rates).collect();
+        let jacobian_plan = JacobianPlan { loops, layout: kernel.layout, evaluator, may_link: !is_coupled };
         let mut mode = Self {
             choice,
             program,
@@ -114,6 +117,7 @@ impl Mode {
             bends,
             is_coupled,
             jacobian: None,
+            jacobian_plan,
             autonomous: false,
             has_loose_triggers,
             has_nonlinear_loops,
@@ -122,6 +126,22 @@ impl Mode {
         let autonomous = !mode.dynamics().any(|root| mode.program.graph.depends(root).any(Depends::TIME));
         mode.autonomous = autonomous;
         Ok(mode)
+    }
+
+    /// In a large model, builds the Jacobian while the rates' batches are planned. On a second core it then costs no
+    /// time, even if the run never turns stiff.
+    pub fn work_ahead(&mut self) {
+        const LARGE: usize = 20_000;
+        let Self { program, kernel, routines, jacobian_plan, .. } = self;
+        if program.known < LARGE || std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1) {
+            return;
+        }
+        self.jacobian = std::thread::scope(|scope| {
+            let build = || Jacobian::new(program, &routines.rates.roots, jacobian_plan);
+            let worker = std::thread::Builder::new().spawn_scoped(scope, build).ok()?;
+            kernel.anticipate(&routines.rates);
+            Some(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
     }
 
     /// The rates, and the residuals of their loops.

@@ -25,7 +25,7 @@ pub(crate) struct Setup {
     /// The length of the run.
     pub span: f64,
     pub evaluator: Evaluator,
-    /// Whether the method allows a turn to the coupled form.
+    /// Whether the method may take implicit steps, and so turn to the coupled form.
     pub may_couple: bool,
 }
 
@@ -69,6 +69,9 @@ impl<'a> Plant<'a> {
         let mut lookups = Lookups::new(flat);
         let choice = dae.choose_states(flat).map_err(Failure::singular)?;
         let mut mode = Mode::new(flat, &dae, choice, setup.evaluator, is_coupled)?;
+        if setup.may_couple && setup.evaluator == Evaluator::Auto {
+            mode.work_ahead();
+        }
         let point = match dae.start(flat) {
             Start::Direct(point) => point,
             Start::Solved(instant) => {

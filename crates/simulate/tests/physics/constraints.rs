@@ -103,3 +103,15 @@ fn a_long_chain_of_coupled_capacitors_stays_sparse() {
     let outcome = check_with(model, ["c[900].e"], &settings(2.0), 1e-6, |t| [1.0 - (-t / 2.0).exp()]);
     assert_eq!(outcome.states, 2000);
 }
+
+#[test]
+fn a_double_pendulum_of_point_masses_keeps_its_energy() {
+    let model = "param g = 9.81
+                 var a, b; der(a) = w1.f; der(b) = w2.f; initial a = 2; initial b = 1
+                 1:w1 -> MTF:x1(cos(a)) -> 1:vx1 -> I:mx1(1), 0:sx
+                 w1 -> MTF:y1(sin(a)) -> 1:vy1 -> I:my1(1), Se:g1(g), 0:sy
+                 1:w2 -> MTF:x2(cos(b)) -> sx -> I:mx2(1)
+                 w2 -> MTF:y2(sin(b)) -> sy -> 1:vy2 -> I:my2(1), Se:g2(g)
+                 output total = (mx1.p^2 + my1.p^2 + mx2.p^2 + my2.p^2) / 2 - g * (2 * cos(a) + cos(b))";
+    check(model, ["total"], 3.0, |_| [-9.81 * (2.0 * 2f64.cos() + 1f64.cos())]);
+}

@@ -62,3 +62,8 @@ fn what_is_not_asked_for_cannot_fail_a_run() {
 fn a_solution_that_runs_away_names_its_state() {
     check_fails("var runaway; der(runaway) = runaway^2; initial runaway = 0.4", &["runaway"], &["runaway", "time 2."]);
 }
+
+#[test]
+fn growth_past_the_largest_number_is_an_error() {
+    check_fails("var x; der(x) = 100 * x; initial x = 1", &["x"], &["x", "overflows", "time 7.0"]);
+}
