@@ -108,3 +108,15 @@ fn a_junction_with_very_many_bonds_stays_sparse() {
     let settings = Settings { method: Method::Bdf, rtol: 1e-7, ..settings(4.0) };
     check_with(model, ["c[7].e"], &settings, 1e-5, |t| [1.0 - (-t / 2.0).exp()]);
 }
+
+#[test]
+fn a_huge_stiff_rod_takes_no_explicit_steps() {
+    // Its first sine mode decays at the rate of that mode's eigenvalue.
+    let model = "param N = 24000
+                 var u[0..N]; u[0] = 0; u[N] = 0
+                 for k in 1..N-1 { der(u[k]) = N^2 * (u[k-1] - 2 * u[k] + u[k+1]); initial u[k] = sin(pi * k / N) }";
+    let rate = (2.0 * 24000.0 * (std::f64::consts::PI / 48000.0).sin()).powi(2);
+    let outcome =
+        check_with(model, ["u[12000]"], &Settings { rtol: 1e-4, ..settings(0.2) }, 2e-4, |t| [(-rate * t).exp()]);
+    assert!(outcome.work.evaluations < outcome.work.steps + 20, "{:?}", outcome.work);
+}

@@ -2,7 +2,8 @@
 //!
 //! - A linear problem with a constant forcing and no events to look for is stepped exactly: at once if it is small,
 //!   and otherwise once other methods have cost as much as the exponential would.
-//! - Anything else starts explicit, and turns implicit when stability has bounded several steps.
+//! - Anything else starts explicit, and turns implicit when stability has bounded several steps. A huge
+//!   problem that is very stiff at its start begins implicit.
 //! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF,
 //!   as do those whose evaluations iterate.
 //!   Radau takes over if the Rosenbrock method stalls, or BDF rings or is restarted too often.
@@ -27,6 +28,10 @@ use super::{Method, Options, StepError, Work};
 const ALWAYS_EXACT: usize = 32;
 /// Beyond this many unknowns, the few solves and factorisations of BDF outweigh its many steps.
 const LARGE: usize = 60;
+/// Beyond this many states, a look at the stiffness costs less than finding it out by explicit steps.
+const HUGE: usize = 1000;
+/// The product of the spectral radius and the span above which explicit steps would number many tens of thousands.
+const HOPELESS: f64 = 1e5;
 /// From this relative tolerance up, a Rosenbrock step goes as far as a Radau step, and costs less.
 const LOOSE: f64 = 2e-4;
 /// Down to this relative tolerance BDF needs the fewest evaluations, which decides where they are costly.
@@ -169,7 +174,7 @@ impl Auto {
     }
 
     /// The method for the problem as a restart has left it.
-    fn choose_after_restart(&mut self, track: &Track, problem: &mut Problem) -> Method {
+    fn choose_after_restart(&mut self, track: &mut Track, problem: &mut Problem) -> Method {
         let states = track.x.len();
         if let Active::Exact(exact) = &self.active {
             self.has_given_up_exact |= states > 4 && exact.is_thrashing();
@@ -183,6 +188,9 @@ impl Auto {
             && !self.has_given_up_exact
             && problem.ode.is_autonomous();
         self.suits_exact = (is_asked_for || is_candidate) && problem.ode.is_linear();
+        if self.starts_stiff(track, problem) {
+            return self.stiff_method(track, problem);
+        }
         match self.method {
             _ if self.suits_exact && (is_asked_for || states <= ALWAYS_EXACT) => Method::Exact,
             Method::Exact if !self.suits_exact => Method::Rk,
@@ -278,16 +286,27 @@ impl Auto {
         let spent = (work.evaluations - last.work.evaluations) as f64 * (costs.evaluation + costs.solve)
             + (work.jacobians - last.work.jacobians) as f64 * 2.0 * costs.evaluation
             + (work.factorisations - last.work.factorisations) as f64 * costs.factor;
-        self.scratch.iter_mut().for_each(|vector| vector.resize(track.x.len(), 0.0));
-        let [rate, vector] = &mut self.scratch;
-        let radius = problem.rhs(track.time, &track.x, rate).and_then(|()| {
-            let (tolerance, scratch) = (&track.tolerance, &mut track.other);
-            Tangent { t: track.time, x: &track.x, rate, tolerance, scratch }.spectral_radius(problem, vector)
-        });
+        let radius = self.spectral_radius(track, problem);
         let reach = 2.0 * Rk::stiffness_threshold(&track.tolerance);
         let for_stability = (track.time - last.time) * radius.unwrap_or(f64::INFINITY) / reach;
         let for_accuracy = (work.steps - last.work.steps) as f64 * if self.method == Method::Bdf { 0.3 } else { 1.2 };
         1.5 * for_stability.max(for_accuracy) * 6.0 * costs.evaluation < spent
+    }
+
+    fn spectral_radius(&mut self, track: &mut Track, problem: &mut Problem) -> Option<f64> {
+        self.scratch.iter_mut().for_each(|vector| vector.resize(track.x.len(), 0.0));
+        let [rate, vector] = &mut self.scratch;
+        problem.rhs(track.time, &track.x, rate).ok()?;
+        let (tolerance, scratch) = (&track.tolerance, &mut track.other);
+        Tangent { t: track.time, x: &track.x, rate, tolerance, scratch }.spectral_radius(problem, vector).ok()
+    }
+
+    /// Whether a problem that has not begun is so large and so stiff that explicit steps are not worth a try.
+    fn starts_stiff(&mut self, track: &mut Track, problem: &mut Problem) -> bool {
+        let is_first = matches!(self.active, Active::None) && self.options.method == Method::Auto;
+        is_first
+            && track.x.len() > HUGE
+            && self.spectral_radius(track, problem).is_some_and(|radius| radius * track.span > HOPELESS)
     }
 
     /// The next method to try after the present one has failed.
