@@ -58,7 +58,7 @@ fn a_long_ladder_goes_to_bdf_with_one_jacobian() {
     let mut problem = ladder(2000);
     let options = problem.options(Method::Auto, 1e-6, 0.5);
     let (integrator, turns) = run(&mut problem, &options);
-    assert!(matches!(turns[..], [(Method::Rk, ..130), (Method::Bdf, ..1000)]), "{turns:?}");
+    assert!(matches!(turns[..], [(Method::Bdf, ..1000)]), "{turns:?}");
     assert!((integrator.state()[1999] - ladder_tip(2000, 0.5)).abs() < 3e-6);
     assert_eq!(integrator.work().jacobians, 1);
 }
