@@ -232,16 +232,9 @@ fn may_agree(system: &System, agreement: &Agreement) -> bool {
 fn conflict(flat: &Flat, system: &System, rows: &[RowId]) -> Diagnostic {
     let setters: Vec<RowId> = rows.iter().copied().filter(|&row| fixed_unknown(system, row).is_some()).collect();
     let kinds = || setters.iter().map(|&row| system.origin(row).kind(flat));
-    let culprits = Culprits::new(
-        flat,
-        rows.iter().map(|&row| system.origin(row)).chain(kinds().zip(&setters).filter_map(
-            // A junction with one bond is an open end or a short, and then as much to blame as a source.
-            |(kind, &row)| match (kind, system.origin(row)) {
-                (Some(Kind::Zero | Kind::One), Origin::Law(node)) => Some(Origin::Storing(node)),
-                _ => None,
-            },
-        )),
-    );
+    // A junction with one bond is an open end or a short, and then as much to blame as a source.
+    let elements = rows.iter().filter(|&&row| !system.origin(row).is_junction(flat));
+    let culprits = Culprits::all(flat, elements.chain(&setters).map(|&row| system.origin(row)));
     let names = culprits.listed(flat);
     let message = match setters[..] {
         [first, second] if fixed_unknown(system, first) == fixed_unknown(system, second) && culprits.count() == 2 => {

@@ -75,9 +75,13 @@ impl Culprits {
     /// Junctions count only if there is nothing else.
     pub fn new(flat: &Flat, origins: impl IntoIterator<Item = Origin>) -> Self {
         let (junctions, others): (Vec<_>, Vec<_>) = origins.into_iter().partition(|origin| origin.is_junction(flat));
-        let sources =
-            |origins: Vec<Origin>| origins.iter().filter_map(|origin| origin.source(flat)).collect::<Vec<_>>();
-        let mut found = Some(sources(others)).filter(|found| !found.is_empty()).unwrap_or_else(|| sources(junctions));
+        let others = Self::all(flat, others);
+        if others.0.is_empty() { Self::all(flat, junctions) } else { others }
+    }
+
+    /// Junctions count too.
+    pub fn all(flat: &Flat, origins: impl IntoIterator<Item = Origin>) -> Self {
+        let mut found: Vec<_> = origins.into_iter().filter_map(|origin| origin.source(flat)).collect();
         found.sort_unstable_by_key(|&(name, span)| (span, name));
         found.dedup();
         Self(found)

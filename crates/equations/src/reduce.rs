@@ -35,6 +35,11 @@ impl Reduction {
         self.orders[base.index()] - self.times[row as usize] - order
     }
 
+    /// Whether a row is differentiated, or is itself a derivative.
+    pub fn is_constraint(&self, row: u32) -> bool {
+        self.times.get(row as usize).is_none_or(|&times| times > 0)
+    }
+
     /// The unknown that each row and each derivative of a row naturally determines.
     pub fn pairs<'a>(&'a self, system: &'a System) -> impl Iterator<Item = (RowId, VarId)> + 'a {
         let pair = move |original: RowId, derivative: u8| {

@@ -29,8 +29,7 @@ impl Dae {
         let mut leaders: FxHashMap<VarId, Vec<Leader>> = FxHashMap::default();
         let mut scratch = halfarrow_expr::Memo::default();
         let states: rustc_hash::FxHashSet<VarId> = program.vars[..program.known].iter().copied().collect();
-        let is_constraint = |row: u32| self.reduction.times.get(row as usize).is_none_or(|&times| times > 0);
-        for rows in program.blocks.iter().filter(|rows| rows.iter().all(|&row| is_constraint(row))) {
+        for rows in program.blocks.iter().filter(|rows| rows.iter().all(|&row| self.reduction.is_constraint(row))) {
             let mut found = Vec::new();
             for row in rows.iter().map(|&row| RowId(row)) {
                 let mut vars: Vec<VarId> = system.plain_unknowns(row).map(|(var, _)| var).collect();
@@ -71,9 +70,8 @@ impl Dae {
     pub fn algebraic_loops(&self, flat: &Flat, program: &Program) -> Vec<Vec<String>> {
         let is_loop = |rows: &[u32]| {
             let origins = || rows.iter().map(|&row| self.system.origin(RowId(row)));
-            let constrains = |&row: &u32| self.reduction.times.get(row as usize).is_none_or(|&times| times > 0);
             rows.len() > 1
-                && (!rows.iter().any(constrains)
+                && (!rows.iter().any(|&row| self.reduction.is_constraint(row))
                     || origins().any(|origin| matches!(origin.kind(flat), Some(Kind::Resistor(_)))))
         };
         let loops = program.blocks.iter().enumerate().filter(|(_, rows)| is_loop(rows));

@@ -59,12 +59,6 @@ impl Program {
         let main = sources.add_text(path.display().to_string(), text).map_err(|error| vec![error])?;
         Loader::run(path, main, files, sources)
     }
-
-    /// The models that the main file defines, in order.
-    pub fn model_names(&self) -> Vec<&str> {
-        let models = self.modules.last().into_iter().flat_map(|main| &main.file.models);
-        models.map(|model| self.symbols.text(model.name.symbol)).collect()
-    }
 }
 
 fn read(path: &Path, import: Span, files: &dyn Files, sources: &mut Sources) -> Result<FileId, Diagnostic> {

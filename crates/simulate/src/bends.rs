@@ -38,11 +38,11 @@ pub(crate) struct Bends {
 }
 
 impl Bends {
-    /// Also returns the arguments to sample. A model without states takes no steps that could miss anything.
-    pub fn new(graph: &mut Graph, roots: impl IntoIterator<Item = ExprId>, has_states: bool) -> (Self, Vec<ExprId>) {
+    /// Also returns the arguments to sample.
+    pub fn new(graph: &mut Graph, roots: impl IntoIterator<Item = ExprId>) -> (Self, Vec<ExprId>) {
         let mut found = Vec::new();
         let mut seen = Memo::default();
-        for root in roots.into_iter().filter(|&root| has_states && graph.depends(root).any(Depends::BEND)) {
+        for root in roots.into_iter().filter(|&root| graph.depends(root).any(Depends::BEND)) {
             graph.visit(root, &mut seen, |_, node| match node {
                 Node::Unary(Unary::Abs | Unary::Sign | Unary::Tanh, a) => found.push((Bend::Kink, a, ExprId::ZERO)),
                 Node::Binary(Binary::Min | Binary::Max | Binary::Less | Binary::LessEqual, a, b) => {

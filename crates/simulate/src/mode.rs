@@ -81,9 +81,10 @@ impl Mode {
         let residuals = program.loops.iter().flat_map(|its| &its.residuals);
         let driven = rates.iter().chain(residuals).chain(&roots.watch).chain(&delays).copied();
         let (forcing, clocks) = Forcing::new(&mut program.graph, driven);
-        let residuals: Vec<ExprId> = Kernel::residuals_behind(&program, &rates);
-        let (bends, arguments) =
-            Bends::new(&mut program.graph, rates.iter().chain(&residuals).copied(), !rates.is_empty());
+        let residuals = Kernel::residuals_behind(&program, &rates);
+        let dynamics = || rates.iter().chain(&residuals).copied();
+        let (bends, arguments) = Bends::new(&mut program.graph, dynamics());
+        let autonomous = !dynamics().any(|root| program.graph.depends(root).any(Depends::TIME));
         let has_loose_triggers =
             triggers.iter().any(|&trigger| program.graph.depends(trigger).any(Depends::CONTINUOUS));
         let lists =
@@ -103,11 +104,10 @@ impl Mode {
             point,
             capacities,
         };
-        let has_nonlinear_loops =
-            kernel.loops(&routines.rates).any(|index| program.loops[index].degree == Degree::Nonlinear);
-        let loops = kernel.loops(&routines.rates).collect();
+        let loops: Vec<usize> = kernel.loops(&routines.rates).collect();
+        let has_nonlinear_loops = loops.iter().any(|&index| program.loops[index].degree == Degree::Nonlinear);
         let jacobian_plan = JacobianPlan { loops, layout: kernel.layout, evaluator, may_link: !is_coupled };
-        let mut mode = Self {
+        Ok(Self {
             choice,
             program,
             kernel,
@@ -118,14 +118,11 @@ impl Mode {
             is_coupled,
             jacobian: None,
             jacobian_plan,
-            autonomous: false,
+            autonomous,
             has_loose_triggers,
             has_nonlinear_loops,
             linear: None,
-        };
-        let autonomous = !mode.dynamics().any(|root| mode.program.graph.depends(root).any(Depends::TIME));
-        mode.autonomous = autonomous;
-        Ok(mode)
+        })
     }
 
     /// In a large model, builds the Jacobian while the rates' batches are planned. On a second core it then costs no
