@@ -245,7 +245,7 @@ impl Assembly {
         let kind = flat.nodes[node.index()].kind;
         let ends = wiring.ends.of(node.index());
         match kind {
-            Kind::Port => return,
+            Kind::Port | Kind::Switch | Kind::Diode => return,
             Kind::Terminal => return self.system.terminals.push((node, wiring.one_port(node))),
             Kind::Zero | Kind::One if ends.is_empty() => return,
             Kind::Zero | Kind::One => {

@@ -9,7 +9,7 @@ use halfarrow_syntax::Span;
 
 use crate::units::Units;
 use crate::variables::VariableIndex;
-use crate::{NameId, Names};
+use crate::{Charts, NameId, Names, Switch, When};
 
 typed_id!(
     /// A node of the bond graph.
@@ -36,6 +36,10 @@ pub struct Flat {
     /// First values for iterations. The expressions are constant.
     pub guesses: Vec<(VarId, ExprId)>,
     pub relations: Vec<Relation>,
+    /// In order of their nodes.
+    pub switches: Vec<Switch>,
+    pub whens: Vec<When>,
+    pub charts: Charts,
     pub tables: Vec<Table>,
     pub watches: Vec<Watch>,
     /// The main model's inputs, in order. Each is bound by an equation.
@@ -71,6 +75,9 @@ pub enum Kind {
     One,
     EffortDetector,
     FlowDetector,
+    /// The ideal one-ports, which are among [`Flat::switches`], as a controlled junction is.
+    Switch,
+    Diode,
     /// A component's port with a bond on either side, one inward and one outward. It passes both variables on.
     Port,
     /// A component's port that is used in equations. It has only its outer bond, and no law.
@@ -169,6 +176,10 @@ pub enum Test {
     Zero,
     /// The argument rounded down.
     Floor,
+    /// Whether a diode is on. The argument is its flow while it is, and else its effort.
+    Conducts,
+    /// No test: only actions change the value. The argument is constant, and is its start.
+    Memory,
 }
 
 #[derive(Clone, Debug)]

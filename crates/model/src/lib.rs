@@ -3,10 +3,12 @@
 //! Internal to `halfarrow`, which is the only public API.
 
 mod causality;
+mod chart;
 mod columns;
 mod files;
 mod flat;
 mod flatten;
+mod hybrid;
 pub mod limits;
 mod lookup;
 mod names;
@@ -23,8 +25,10 @@ use std::path::Path;
 use halfarrow_syntax::{Diagnostic, FileId, Severity, Sources};
 
 pub use causality::{Causality, Stroke, causality};
+pub use chart::*;
 pub use files::{Files, NoFiles};
 pub use flat::*;
+pub use hybrid::*;
 pub use names::{NameId, Names};
 pub use program::Program;
 

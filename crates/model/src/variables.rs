@@ -49,6 +49,8 @@ impl Kind {
             Self::One => "1",
             Self::EffortDetector => "De",
             Self::FlowDetector => "Df",
+            Self::Switch => "Switch",
+            Self::Diode => "Diode",
             Self::Port | Self::Terminal => "port",
         }
     }

@@ -39,6 +39,7 @@ fn describe(flat: &Flat, dae: &Dae, choice: &Choice, program: &Program) -> Analy
         states: counted.map(|&state| dae.path(flat, state)).collect(),
         dependent_storages: dependent.map(|(node, follows)| DependentStorage { node, follows }).collect(),
         algebraic_loops: dae.algebraic_loops(flat, program),
+        switches_on: vec![false; flat.switches.len()],
         diagnostics: dae.notes.clone(),
     }
 }

@@ -141,6 +141,7 @@ impl Guards {
                 (Test::Positive, false) => write(-argument),
                 (Test::NotNegative, true) => write(argument),
                 (Test::NotNegative, false) => write(-argument - STRICT),
+                (Test::Conducts | Test::Memory, _) => write(f64::INFINITY),
                 (Test::Zero, is_zero) => write(if (argument == 0.0) == is_zero { 1.0 } else { -1.0 }),
                 (Test::Floor, _) => {
                     write(argument - held[k]);

@@ -32,6 +32,48 @@ pub trait Observer {
 
     /// A note or a warning.
     fn remark(&mut self, remark: Diagnostic);
+
+    /// Whether [`event`](Self::event) is to be called. Describing events takes time.
+    fn wants_events(&self) -> bool {
+        false
+    }
+
+    /// Events come in order. At time zero, every switch and every active step is reported with the cause `start`.
+    fn event(&mut self, _event: Event) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub time: f64,
+    pub kind: EventKind,
+    /// The path of a switch or a step, the two sides of a transition, or the paths of what jumped or slides.
+    pub subject: String,
+    /// In the user's names.
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventKind {
+    /// A switch ends an instant in another position. Those that are only passed through are not reported.
+    Switch {
+        on: bool,
+    },
+    /// Also reported for a step that is only passed through.
+    Step {
+        active: bool,
+    },
+    Transition,
+    When,
+    /// Storages jumped, and lost this much energy.
+    Jump {
+        lost: f64,
+    },
+    /// Sliding along a threshold begins or ends.
+    Slide {
+        begins: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +111,8 @@ pub struct Analysis {
     pub dependent_storages: Vec<DependentStorage>,
     /// For each loop, the paths of its elements.
     pub algebraic_loops: Vec<Vec<String>>,
+    /// For each switch of the flat model, whether it is on at the start.
+    pub switches_on: Vec<bool>,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -39,7 +39,7 @@ impl<'a> Flattener<'a> {
         let op = match test {
             Test::Positive => Binary::Less,
             Test::NotNegative => Binary::LessEqual,
-            Test::Zero | Test::Floor => Binary::Equal,
+            _ => Binary::Equal,
         };
         held.unwrap_or_else(|| self.binary(op, low, high)).boolean()
     }

@@ -132,6 +132,8 @@ pub fn evaluate(flat: &Flat, expr: ExprId, point: &[(&str, f64)]) -> f64 {
                 Test::NotNegative => f64::from(argument >= 0.0),
                 Test::Zero => f64::from(argument == 0.0),
                 Test::Floor => argument.floor(),
+                Test::Conducts => f64::from(argument > 0.0),
+                Test::Memory => argument,
             }
         }
         _ => given("time"),
