@@ -37,7 +37,7 @@ impl Flat {
     }
 
     /// What to report when nothing is asked for: the experiment's `plot`, else the outputs, else the storages and
-    /// declared variables, else all elements.
+    /// declared and discrete variables, else all elements.
     pub fn default_columns(&mut self) -> Vec<Column> {
         if let Ok(plotted) = self.columns(&self.experiment.plot.clone())
             && !plotted.is_empty()
@@ -54,8 +54,9 @@ impl Flat {
                 _ => &[],
             });
             let declared = self.variables.iter().filter(|variable| variable.role == crate::Role::Declared);
-            targets
-                .extend(storages.chain(declared.map(|variable| Target::Name(variable.name))).take(MAX_DEFAULT_COLUMNS));
+            let discretes = self.names.all().filter(|&name| matches!(self.names.slot(name), Slot::Discrete(_)));
+            let names = declared.map(|variable| variable.name).chain(discretes);
+            targets.extend(storages.chain(names.map(Target::Name)).take(MAX_DEFAULT_COLUMNS));
         }
         if targets.is_empty() {
             let elements = self.quantities(|kind| match kind {
@@ -82,6 +83,7 @@ impl Flat {
             Target::Attribute(node, attribute) => self.attribute(node, attribute),
             Target::Name(name) => match self.names.slot(name) {
                 Slot::Variable(variable) => self.exprs.var(variable),
+                Slot::Discrete(held) => self.exprs.held(held),
                 Slot::Param(value) => value,
                 _ => return None,
             },
@@ -112,7 +114,9 @@ impl Flat {
             }
         }
         match target {
-            Target::Name(name) if !matches!(self.names.slot(name), Slot::Variable(_) | Slot::Param(_)) => {
+            Target::Name(name)
+                if !matches!(self.names.slot(name), Slot::Variable(_) | Slot::Discrete(_) | Slot::Param(_)) =>
+            {
                 Err(self.not_a_value(name))
             }
             _ => Ok(target),
@@ -151,7 +155,7 @@ impl Flat {
             }
             states.push(state);
             let is_value = match self.names.slot(name) {
-                Slot::Variable(_) => true,
+                Slot::Variable(_) | Slot::Discrete(_) => true,
                 Slot::Param(_) => !pattern.ends_with('*'),
                 _ => false,
             };
@@ -160,11 +164,12 @@ impl Flat {
             }
             let Some(node) = self.node_behind(name).filter(|_| state != 0) else { continue };
             let (kind, after_dot) = (self.nodes[node.index()].kind, glob.read(state, "."));
-            for &(text, attribute) in kind.attributes() {
+            for &(text, attribute) in self.attributes(node) {
                 let target = Target::Attribute(node, attribute);
                 let wanted = match (kind, attribute) {
                     (_, Attribute::Power | Attribute::Energy) => pattern.ends_with(text),
-                    // A junction's other letter is always zero.
+                    _ if self.switch_of(node).is_some() => true,
+                    // A plain junction's other letter is always zero.
                     (Kind::Zero, _) => text == "e",
                     (Kind::One, _) => text == "f",
                     _ => true,

@@ -38,7 +38,7 @@ impl Flat {
 
     pub(crate) fn attribute_named(&self, name: NameId, text: &str) -> Option<Target> {
         let node = self.node_behind(name)?;
-        let found = self.nodes[node.index()].kind.attributes().iter().find(|(known, _)| *known == text);
+        let found = self.attributes(node).iter().find(|(known, _)| *known == text);
         found.map(|&(_, attribute)| Target::Attribute(node, attribute))
     }
 
@@ -47,7 +47,11 @@ impl Flat {
             Target::Name(name) => self.names.path(name),
             Target::Attribute(node, Attribute::Quantity(quantity)) => self.quantity_path(node, quantity),
             Target::Attribute(node, attribute) => {
-                let word = if attribute == Attribute::Power { "power" } else { "energy" };
+                let word = match attribute {
+                    Attribute::On => "on",
+                    Attribute::Power => "power",
+                    _ => "energy",
+                };
                 format!("{}.{word}", self.names.path(self.nodes[node.index()].name))
             }
         }
@@ -125,6 +129,7 @@ impl Flat {
             Slot::Empty => "not declared",
             Slot::Pending(_) | Slot::Busy | Slot::Failed | Slot::Param(_) => "a parameter",
             Slot::Variable(_) => "a variable",
+            Slot::Discrete(_) => "a discrete variable",
             Slot::Node(node) => match self.nodes[node.index()].kind.type_name() {
                 "0" | "1" => "a junction",
                 "port" => "a port",
@@ -142,7 +147,7 @@ impl Flat {
             choices.extend(self.names.layout(instance).symbols.iter().map(|&symbol| self.names.symbols.text(symbol)));
         }
         if let Some(node) = self.node_behind(name) {
-            choices.extend(self.nodes[node.index()].kind.attributes().iter().map(|&(text, _)| text));
+            choices.extend(self.attributes(node).iter().map(|&(text, _)| text));
         }
         choices
     }

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use halfarrow_expr::{ExprId, VarId, typed_id};
+use halfarrow_expr::{ExprId, HeldId, VarId, typed_id};
 use halfarrow_syntax::{Span, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
@@ -46,6 +46,7 @@ pub(crate) enum Slot {
     Failed,
     Param(ExprId),
     Variable(VarId),
+    Discrete(HeldId),
     Node(NodeId),
     Instance(InstanceId),
     Array(u32),

@@ -3,13 +3,15 @@
 //! A name is now the number of a field or of a local, a unit is a factor already applied, and every call and every
 //! argument list has been checked.
 
+use std::sync::Arc;
+
 use halfarrow_expr::{Binary, Unary};
 use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
 use halfarrow_syntax::{Diagnostic, FileId, Span, Symbol, Symbols};
 
-use crate::Quantity;
 use crate::names::{Layout, TemplateId};
 use crate::units::Dimension;
+use crate::{Quantity, Stated};
 
 /// The main model and all that it uses.
 pub(crate) struct Resolved {
@@ -119,6 +121,7 @@ pub(crate) struct Range {
 pub(crate) enum Declared {
     Param(Option<Expr>),
     Variable(Role, Option<Expr>),
+    Discrete(Option<Expr>),
     Port(Direction),
     Element(Element),
     /// The arguments are sorted by their fields.
@@ -130,7 +133,13 @@ pub(crate) struct Element {
     pub value: Option<Expr>,
     pub law: Option<Equation>,
     pub start: Option<(Quantity, Expr)>,
+    pub control: Option<Box<Control>>,
 }
+
+/// The arguments of a `Switch` or a controlled junction, in the order of [`CONTROLS`]. The first excludes the others.
+pub(crate) type Control = [Option<Expr>; 4];
+
+pub(crate) const CONTROLS: [&str; 4] = ["on", "on_when", "off_when", "initially"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ElementKind {
@@ -145,6 +154,8 @@ pub(crate) enum ElementKind {
     One,
     EffortDetector,
     FlowDetector,
+    Switch,
+    Diode,
 }
 
 impl ElementKind {
@@ -153,7 +164,7 @@ impl ElementKind {
         match self {
             Self::Capacitor => &[("value", None), ("q0", Some(Quantity::Stored)), ("e0", Some(Quantity::Effort))],
             Self::Inertia => &[("value", None), ("p0", Some(Quantity::Stored)), ("f0", Some(Quantity::Flow))],
-            Self::Zero | Self::One | Self::EffortDetector | Self::FlowDetector => &[],
+            Self::Zero | Self::One | Self::EffortDetector | Self::FlowDetector | Self::Switch | Self::Diode => &[],
             _ => &[("value", None)],
         }
     }
@@ -167,9 +178,28 @@ pub(crate) enum Statement {
     Initial(Equation),
     Guess(Path, Expr),
     /// The condition of a `stop when`, or that of an `assert` with its message.
-    Watch(Expr, Option<std::sync::Arc<str>>, Span),
+    Watch(Expr, Option<Arc<str>>, Span),
+    When(Box<When>),
     For(Loop),
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+}
+
+pub(crate) struct When {
+    pub trigger: Stated<Trigger>,
+    pub actions: Vec<Stated<Assignment>>,
+    /// Of the condition.
+    pub span: Span,
+}
+
+pub(crate) enum Trigger {
+    Condition(Expr),
+    Every { period: Expr, first: Option<Expr> },
+}
+
+pub(crate) struct Assignment {
+    pub target: Path,
+    pub value: Expr,
+    pub span: Span,
 }
 
 pub(crate) struct Loop {

@@ -4,7 +4,7 @@ use halfarrow_expr::{ExprId, VarId};
 use halfarrow_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use crate::{Equation, Flat, Kind, NameId, NodeId, Quantity, Role, Variable};
+use crate::{Equation, Flat, Kind, NameId, NodeId, Quantity, Role, Switch, Variable};
 
 /// What can follow a node's name after a dot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,15 +12,18 @@ pub(crate) enum Attribute {
     Quantity(Quantity),
     Power,
     Energy,
+    /// The state of a switch.
+    On,
 }
 
 const E: (&str, Attribute) = ("e", Attribute::Quantity(Quantity::Effort));
 const F: (&str, Attribute) = ("f", Attribute::Quantity(Quantity::Flow));
 const POWER: (&str, Attribute) = ("power", Attribute::Power);
 const ENERGY: (&str, Attribute) = ("energy", Attribute::Energy);
+const ON: (&str, Attribute) = ("on", Attribute::On);
 
 impl Kind {
-    pub(crate) fn attributes(self) -> &'static [(&'static str, Attribute)] {
+    fn attributes(self) -> &'static [(&'static str, Attribute)] {
         match self {
             Self::Capacitor(_) => &[E, F, ("q", Attribute::Quantity(Quantity::Stored)), POWER, ENERGY],
             Self::Inertia(_) => &[E, F, ("p", Attribute::Quantity(Quantity::Stored)), POWER, ENERGY],
@@ -126,6 +129,22 @@ impl Flat {
         self.variable_of_node(node, Role::Quantity(node, quantity)).0
     }
 
+    /// The switch of a controlled junction, a `Switch` or a `Diode`.
+    pub fn switch_of(&self, node: NodeId) -> Option<&Switch> {
+        self.switches.binary_search_by_key(&node, |switch| switch.node).ok().map(|place| &self.switches[place])
+    }
+
+    pub(crate) fn attributes(&self, node: NodeId) -> &'static [(&'static str, Attribute)] {
+        match self.switch_of(node) {
+            Some(_) => &[E, F, ON, POWER, ENERGY],
+            None => self.nodes[node.index()].kind.attributes(),
+        }
+    }
+
+    pub(crate) fn has_derivative(&self, variable: VarId) -> bool {
+        self.index.derivatives.get(variable.index()).is_some()
+    }
+
     pub(crate) fn has_variables(&self, node: NodeId) -> bool {
         self.index.newest_of_node.get(node.index()).is_some()
     }
@@ -133,6 +152,10 @@ impl Flat {
     pub(crate) fn attribute(&mut self, node: NodeId, attribute: Attribute) -> ExprId {
         let variable = match attribute {
             Attribute::Quantity(quantity) => self.quantity(node, quantity),
+            Attribute::On => {
+                let on = self.switch_of(node).expect("only a switch has this attribute").on;
+                return self.exprs.held(on);
+            }
             Attribute::Power => {
                 let [effort, flow] = [E, F].map(|(_, factor)| self.attribute(node, factor));
                 return self.exprs.mul(effort, flow);

@@ -20,9 +20,7 @@ impl<'a> Flattener<'a> {
         let inner = match builtin {
             Builtin::NoEvent => Scope { makes_events: false, ..*scope },
             // These have equations of their own, which hold at all times, whichever branch is taken.
-            Builtin::Der | Builtin::Integral | Builtin::Delay => {
-                Scope { active: ExprId::ONE, at_start: false, ..*scope }
-            }
+            Builtin::Der | Builtin::Integral | Builtin::Delay => Scope { active: ExprId::ONE, once: false, ..*scope },
             _ => *scope,
         };
         let first = self.lower(&arguments[0], &inner)?;
@@ -84,7 +82,13 @@ impl<'a> Flattener<'a> {
     }
 
     /// Checks an argument, if it is constant.
-    fn require(&mut self, value: Value, holds: impl Fn(f64) -> bool, rule: &str, written: &Expr) -> Fallible {
+    pub(super) fn require(
+        &mut self,
+        value: Value,
+        holds: impl Fn(f64) -> bool,
+        rule: &str,
+        written: &Expr,
+    ) -> Fallible {
         match self.present_value(value) {
             Some(number) if !holds(number) => Err(self.error(written.span, |_| {
                 Diagnostic::error(format!("{rule}, but is {number}")).label(written.span, format!("this is {number}"))

@@ -8,7 +8,7 @@ use super::lower::Value;
 use super::{Fallible, Flattener, Origin, Scope, Stop, recover};
 use crate::limits::MAX_HIERARCHY_DEPTH;
 use crate::names::{InstanceId, Slot};
-use crate::template::{Declaration, Declared, Expr, Index, Loop, Statement};
+use crate::template::{Declaration, Declared, ElementKind, Expr, Index, Loop, Statement};
 use crate::{Kind, NameId, Node, NodeId, Role};
 
 impl<'a> Flattener<'a> {
@@ -162,8 +162,14 @@ impl<'a> Flattener<'a> {
                 }
                 Slot::Variable(variable)
             }
+            Declared::Discrete(_) => self.declare_discrete(name, span),
             Declared::Port(direction) => self.add_node(Kind::Port, Some(*direction), name, span),
-            Declared::Element(element) => self.add_node(element.kind.with(ExprId::ZERO, false), None, name, span),
+            Declared::Element(element) => {
+                if element.control.is_some() || element.kind == ElementKind::Diode {
+                    self.declare_switch(NodeId::new(self.flat.nodes.len()), name, span);
+                }
+                self.add_node(element.kind.with(ExprId::ZERO, false), None, name, span)
+            }
             Declared::Component(template, _) => {
                 self.count_names(self.resolved.templates[template.index()].fields.len() as u64, 0, span)?;
                 let declared = self.remember(number, scope);
@@ -187,6 +193,7 @@ impl<'a> Flattener<'a> {
             let first = match this.flat.names.slot(name) {
                 Slot::Node(node) => this.flat.nodes[node.index()].span,
                 Slot::Variable(variable) => this.flat.variables[variable.index()].span,
+                Slot::Discrete(held) => this.flat.relations[held.index()].span,
                 _ => scope.template.fields[declaration.field as usize].span,
             };
             let path = this.path(name);

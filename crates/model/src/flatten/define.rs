@@ -27,6 +27,8 @@ impl ElementKind {
             Self::One => Kind::One,
             Self::EffortDetector => Kind::EffortDetector,
             Self::FlowDetector => Kind::FlowDetector,
+            Self::Switch => Kind::Switch,
+            Self::Diode => Kind::Diode,
         }
     }
 }
@@ -53,7 +55,7 @@ impl<'a> Flattener<'a> {
             Statement::Bonds(lists) => self.chain(lists, scope),
             Statement::Equation(equation) => self.define_equation(equation, scope),
             Statement::Initial(equation) => {
-                let equation = self.equation(equation, &Scope { at_start: true, ..*scope })?;
+                let equation = self.equation(equation, &Scope { once: true, ..*scope })?;
                 self.flat.initial.push(equation);
                 Ok(())
             }
@@ -72,6 +74,7 @@ impl<'a> Flattener<'a> {
                 }
                 self.check_growth(*span)
             }
+            Statement::When(when) => self.define_when(when, scope),
             Statement::For(repeated) => {
                 self.repeat(repeated, scope, Self::define_block).inspect_err(|_| self.bonding.skip())
             }
@@ -102,6 +105,7 @@ impl<'a> Flattener<'a> {
             (Declared::Variable(_, Some(value)), Slot::Variable(variable)) => {
                 self.bind(variable, value, span, scope)?
             }
+            (Declared::Discrete(start), Slot::Discrete(held)) => self.define_discrete(held, start.as_ref(), scope)?,
             (Declared::Element(element), Slot::Node(node)) => self.define_element(node, element, scope)?,
             (Declared::Component(_, arguments), Slot::Instance(component)) => {
                 self.pass_inputs(component, arguments, scope)?
@@ -137,6 +141,7 @@ impl<'a> Flattener<'a> {
         let scope =
             Scope { owner: alone.map_or(scope.owner, |alone| self.flat.variables[alone.index()].name), ..*scope };
         let right = self.lower(&equation.right, &scope)?;
+        self.check_defines_no_held(equation, [left, right], &scope)?;
         if let (Some(_), Some(_), template::ExprKind::Path(_)) =
             (self.present_value(left), self.present_value(right), &equation.left.kind)
         {
@@ -166,6 +171,9 @@ impl<'a> Flattener<'a> {
     }
 
     fn define_element(&mut self, node: NodeId, element: &'a Element, scope: &Scope<'a>) -> Fallible {
+        if self.flat.switch_of(node).is_some() {
+            return self.define_switch(node, element.control.as_deref(), scope);
+        }
         let set = self.overridden_element(scope.owner, element);
         let main = Scope { owner: scope.owner, ..self.scope(InstanceId::MAIN) };
         if let Some((value, scope)) =
@@ -194,7 +202,7 @@ impl<'a> Flattener<'a> {
     /// A start value that is not constant is an `initial` equation.
     fn start(&mut self, node: NodeId, quantity: Quantity, value: &'a Expr, scope: &Scope<'a>) -> Fallible {
         let span = value.span;
-        let start = self.lower(value, &Scope { at_start: true, ..*scope })?;
+        let start = self.lower(value, &Scope { once: true, ..*scope })?;
         let unit = self.unit_of(node, quantity, span, scope);
         self.units.same(unit, start.unit, scope.site("a storage and its start value", span));
         let value = self.expr(start);

@@ -9,7 +9,7 @@ use super::lower::Value;
 use super::{Fallible, Flattener, Scope};
 use crate::template::Expr;
 use crate::units::Unit;
-use crate::{Relation, Test};
+use crate::{NameId, Relation, Test};
 
 /// The held value of each test, argument and `active`.
 pub(super) type Relations = FxHashMap<(Test, ExprId, ExprId), ExprId>;
@@ -20,7 +20,7 @@ impl<'a> Flattener<'a> {
         let argument =
             argument.as_expr().filter(|&argument| self.flat.exprs.depends(argument).any(Depends::CONTINUOUS))?;
         // Equality is held even without events, so that a continuous argument is noticed.
-        if scope.at_start || (!scope.makes_events && test != Test::Zero) {
+        if scope.once || (!scope.makes_events && test != Test::Zero) {
             return None;
         }
         let held = *self.relations.entry((test, argument, scope.active)).or_insert_with(|| {
@@ -28,6 +28,24 @@ impl<'a> Flattener<'a> {
             self.flat.exprs.held(HeldId::new(self.flat.relations.len() - 1))
         });
         Some(Value::varying(held, Unit::Any))
+    }
+
+    /// A held value of its own, which no test shares. Its argument may be filled in later.
+    pub(super) fn add_held(&mut self, test: Test, argument: ExprId, owner: NameId, span: Span) -> HeldId {
+        self.flat.relations.push(Relation { test, argument, active: ExprId::ONE, owner, span });
+        HeldId::new(self.flat.relations.len() - 1)
+    }
+
+    /// Reads a held value that is 0 or 1.
+    pub(super) fn flag(&mut self, held: HeldId) -> Value {
+        Value::varying(self.flat.exprs.held(held), Unit::Any).boolean()
+    }
+
+    /// Lowers a condition to 0 or 1.
+    pub(super) fn condition(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Fallible<ExprId> {
+        let value = self.lower(condition, scope)?;
+        let truth = self.truth(value);
+        Ok(self.expr(truth))
     }
 
     /// `high > low`, `high >= low` or `high == low`.
@@ -89,7 +107,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// 0 or 1.
-    fn truth(&mut self, value: Value) -> Value {
+    pub(super) fn truth(&mut self, value: Value) -> Value {
         if value.is_boolean { value } else { self.select(value, Value::number(1.0), Value::number(0.0)).boolean() }
     }
 
@@ -99,7 +117,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// The scope of what is evaluated only while `condition` has this outcome.
-    fn branch(&mut self, condition: Value, outcome: bool, scope: &Scope<'a>) -> Scope<'a> {
+    pub(super) fn branch(&mut self, condition: Value, outcome: bool, scope: &Scope<'a>) -> Scope<'a> {
         let taken = if outcome { self.truth(condition) } else { self.negation(condition) };
         let taken = self.expr(taken);
         Scope { active: self.flat.exprs.select(scope.active, taken, ExprId::ZERO), ..*scope }

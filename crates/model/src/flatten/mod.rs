@@ -6,6 +6,7 @@
 //! Which of the main model's parameters shape the graph is learnt on the way. Those must be plain numbers everywhere,
 //! so flattening starts again once it has found new ones.
 
+mod actions;
 mod bonds;
 mod builtins;
 mod declare;
@@ -19,8 +20,9 @@ mod overrides;
 mod params;
 mod paths;
 mod size;
+mod switches;
 
-use halfarrow_expr::{ExprId, Memo, TableId};
+use halfarrow_expr::{ExprId, Memo, TableId, VarId};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
@@ -106,8 +108,8 @@ struct Scope<'a> {
     active: ExprId,
     /// False inside `noevent`.
     makes_events: bool,
-    /// In an `initial` equation, which is evaluated just once.
-    at_start: bool,
+    /// In what is evaluated only at an instant, such as an `initial` equation or an action.
+    once: bool,
     constant: bool,
 }
 
@@ -147,6 +149,8 @@ struct Flattener<'a> {
     inputs: Inputs,
     bonding: Bonding,
     relations: Relations,
+    /// The targets of actions that are sound only if they turn out to have a derivative.
+    written_variables: Vec<(VarId, Span)>,
     tables: Vec<Option<TableId>>,
     units: Rules,
     size: Size,
@@ -176,6 +180,7 @@ impl<'a> Flattener<'a> {
             inputs: Inputs::default(),
             bonding: Bonding::default(),
             relations: Relations::default(),
+            written_variables: Vec::new(),
             tables: vec![None; resolved.tables.len()],
             units: Rules::new(resolved.has_units),
             size,
@@ -194,6 +199,7 @@ impl<'a> Flattener<'a> {
             self.define_instance(instance)?;
         }
         self.check_bond_counts()?;
+        self.check_written_variables()?;
         self.experiment()?;
         self.check_overrides_are_used()?;
         self.checkpoint()
@@ -237,7 +243,7 @@ impl<'a> Flattener<'a> {
             element: None,
             active: ExprId::ONE,
             makes_events: true,
-            at_start: false,
+            once: false,
             constant: false,
         }
     }

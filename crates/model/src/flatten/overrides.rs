@@ -1,4 +1,4 @@
-//! Finds the override, if any, for a parameter, an input or an element's argument.
+//! Finds the override, if any, for a parameter, an input, a discrete or an element's argument.
 
 use halfarrow_syntax::ast::Role;
 use halfarrow_syntax::{Diagnostic, Symbol};
@@ -8,8 +8,8 @@ use super::{Fallible, Flattener, recover};
 use crate::lookup::Target;
 use crate::names::{InstanceId, Key, Slot};
 use crate::suggest::near_or_listed;
-use crate::template::{Element, ElementKind, Expr, Step};
-use crate::{Kind, NameId, Quantity};
+use crate::template::{CONTROLS, Element, ElementKind, Expr, Step};
+use crate::{Control, Flat, Kind, NameId, NodeId, Quantity};
 
 #[derive(Default)]
 pub(super) struct Overrides<'a> {
@@ -74,6 +74,10 @@ impl<'a> Flattener<'a> {
         self.entry(name, argument).map(|(_, value)| value)
     }
 
+    pub(super) fn overridden_argument(&mut self, name: NameId, argument: &str) -> Option<&'a Expr> {
+        self.override_of(name, Some(self.flat.names.symbols.get(argument)?))
+    }
+
     fn entry(&mut self, name: NameId, argument: Option<Symbol>) -> Option<(usize, &'a Expr)> {
         let names = &self.flat.names;
         let backwards = || argument.map(Key::Field).into_iter().chain(names.ancestry(name).map(|name| names.key(name)));
@@ -133,23 +137,31 @@ impl<'a> Flattener<'a> {
                 (None, Slot::Node(node), Key::Field(symbol)) => {
                     let wrong = flat.names.symbols.text(symbol);
                     return Diagnostic::error(format!("`{}` has no argument `{wrong}`", self.path(name)))
-                        .help(near_or_listed(wrong, &arguments(flat.nodes[node.index()].kind), "it takes"));
+                        .help(near_or_listed(wrong, &arguments(flat, node), "it takes"));
                 }
                 (None, ..) => return flat.no_such_step(Target::Name(name), key),
             };
         }
         let path = self.path(name);
         let help = match flat.names.slot(name) {
-            Slot::Node(node) if !arguments(flat.nodes[node.index()].kind).is_empty() => format!("set `{path}.value`"),
+            Slot::Node(node) if !arguments(flat, node).is_empty() => {
+                format!("set `{path}.{}`", arguments(flat, node)[0])
+            }
             Slot::Array(_) => flat.pick_a_member(name),
-            _ => "a parameter, an input or the argument of an element can be set".to_owned(),
+            _ => "a parameter, an input, the start of a discrete or the argument of an element can be set".to_owned(),
         };
         Diagnostic::error(format!("`{path}` is {}", flat.describe(name))).help(help)
     }
 }
 
-fn arguments(kind: Kind) -> Vec<&'static str> {
-    let like = match kind {
+fn arguments(flat: &Flat, node: NodeId) -> Vec<&'static str> {
+    match flat.switch_of(node).map(|switch| switch.control) {
+        Some(Control::Condition) => return CONTROLS[..1].to_vec(),
+        Some(Control::Memory { .. }) => return CONTROLS.to_vec(),
+        Some(Control::Diode) => return Vec::new(),
+        None => {}
+    }
+    let like = match flat.nodes[node.index()].kind {
         Kind::Capacitor(_) => ElementKind::Capacitor,
         Kind::Inertia(_) => ElementKind::Inertia,
         Kind::Zero | Kind::One | Kind::EffortDetector | Kind::FlowDetector | Kind::Port | Kind::Terminal => {

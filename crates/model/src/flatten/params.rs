@@ -45,7 +45,7 @@ impl<'a> Flattener<'a> {
     /// The value of a name that is a parameter, for a use at `span`.
     pub(super) fn param(&mut self, name: NameId, span: Span) -> Fallible<Value> {
         let occurrence = match (self.flat.names.slot(name), self.flat.names.as_field(name)) {
-            (Slot::Param(value), _) => return Ok(self.value_of(value, self.units.of_param(name))),
+            (Slot::Param(value), _) => return Ok(self.value_of(value, self.units.of_name(name))),
             (Slot::Busy, _) => return Err(self.cycle(name, span)),
             (Slot::Pending(number), _) => self.params.postponed[number as usize],
             (Slot::Empty, Some((instance, field))) => {
@@ -102,7 +102,7 @@ impl<'a> Flattener<'a> {
         } else {
             return Err(self.missing_param(name, occurrence));
         };
-        self.units.set_param(name, value.unit);
+        self.units.set_name(name, value.unit);
         let definition = self.expr(value);
         if instance != InstanceId::MAIN {
             return Ok(definition);

@@ -73,8 +73,9 @@ impl<'a> Flattener<'a> {
             Target::Attribute(node, attribute) => return self.attribute(node, attribute, span, scope),
         };
         match self.flat.names.slot(name) {
-            Slot::Variable(_) if scope.constant => Err(Stop::Varies(span)),
+            Slot::Variable(_) | Slot::Discrete(_) if scope.constant => Err(Stop::Varies(span)),
             Slot::Variable(variable) => Ok(Value::varying(self.flat.exprs.var(variable), Unit::Variable(variable))),
+            Slot::Discrete(held) => Ok(Value::varying(self.flat.exprs.held(held), self.units.of_name(name))),
             Slot::Node(_) | Slot::Instance(_) | Slot::Array(_) => {
                 Err(self.error(span, |this| this.flat.not_a_value(name).label(span, "a value is needed here")))
             }
@@ -94,6 +95,7 @@ impl<'a> Flattener<'a> {
         }
         let unit = match attribute {
             Attribute::Quantity(quantity) => self.unit_of(node, quantity, span, scope),
+            Attribute::On => return Ok(Value::varying(self.flat.attribute(node, attribute), Unit::Any).boolean()),
             Attribute::Power | Attribute::Energy => {
                 let site = scope.site("a power", span);
                 let [effort, flow] =

@@ -121,7 +121,8 @@ impl Flattener<'_> {
     #[inline]
     pub(super) fn check_growth(&mut self, span: Span) -> Fallible {
         let flat = &self.flat;
-        let equations = flat.equations.len() + flat.initial.len() + flat.watches.len() + flat.guesses.len();
+        let equations =
+            flat.equations.len() + flat.initial.len() + flat.watches.len() + flat.guesses.len() + flat.whens.len();
         if flat.bonds.len() + equations > MAX_CONNECTIONS || flat.exprs.size() > MAX_EXPRESSIONS {
             let limit =
                 format!("the limit of {MAX_CONNECTIONS} bonds and equations, or of {MAX_EXPRESSIONS} operations");

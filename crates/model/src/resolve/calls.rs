@@ -77,6 +77,13 @@ impl<'a> Resolver<'a> {
         self.call_function(function, inside, arguments, span, scope)
     }
 
+    /// Whether a call of `name` is one of the built-in `builtin`, which no function of the user's hides.
+    pub(super) fn is_builtin(&mut self, name: ast::Name, builtin: &str, scope: &Scope) -> bool {
+        self.text(name.symbol) == builtin
+            && !(scope.sees_model && self.bodies[scope.template.index()].functions.contains_key(&name.symbol))
+            && !self.module(scope.module).functions.contains_key(&name.symbol)
+    }
+
     fn call_function(
         &mut self,
         function: &'a ast::Function,
@@ -119,7 +126,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The arguments in the order of the parameters, of which the first `required` must be given.
-    fn ordered<'e>(
+    pub(super) fn ordered<'e>(
         &mut self,
         function: ast::Name,
         parameters: &[&str],
@@ -165,11 +172,15 @@ impl<'a> Resolver<'a> {
                 return Diagnostic::reserved(name.span, "`pre(x)`")
                     .help("in the actions of a `when`, a variable already reads as its value before the event");
             }
+            if wrong == "every" {
+                return Diagnostic::error("`every` can only be the whole condition of a `when`")
+                    .label(name.span, "used here")
+                    .help("write `when every(0.1) { … }`; an action can choose with `x := if c then new else x`");
+            }
             let known = known.iter().map(|&symbol| this.text(symbol)).chain(BUILTINS.map(|(name, ..)| name));
             let help = match wrong {
                 "ln" => Some("the natural logarithm is `log`".to_owned()),
                 "pow" => Some("write a power as `x^y`".to_owned()),
-                "every" => Some("`every` is only for the condition of a `when`".to_owned()),
                 _ if this.template(scope).layout.by_symbol.contains_key(&name.symbol) => {
                     Some(format!("write an index as `{wrong}[…]`, a product as `{wrong} * (…)`, and a start value as `initial {wrong} = …`"))
                 }

@@ -3,7 +3,9 @@
 //! Whatever is wrong regardless of parameter values is found here, all in one pass. After an error the result holds
 //! placeholders, and is not flattened.
 
+mod actions;
 mod calls;
+mod controls;
 mod definitions;
 mod expressions;
 mod fields;
@@ -46,7 +48,6 @@ pub(crate) fn resolve(
         diagnostics: program.warnings.clone(),
         reported: FxHashSet::default(),
         errors: 0,
-        unsupported: None,
         resolved: Resolved {
             symbols: program.symbols.clone(),
             templates: Vec::new(),
@@ -87,8 +88,6 @@ struct Resolver<'a> {
     diagnostics: Vec<Diagnostic>,
     reported: FxHashSet<Span>,
     errors: usize,
-    /// The first use of a feature that cannot be run yet.
-    unsupported: Option<Diagnostic>,
 }
 
 struct Body<'a> {
@@ -230,16 +229,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn unsupported(&mut self, span: Span, what: &str, help: &str) {
-        self.unsupported.get_or_insert_with(|| {
-            Diagnostic::error(format!("{what} not supported yet")).label(span, "cannot be simulated").help(help)
-        });
-    }
-
     fn finish(mut self) -> Result<Resolved, Refusal> {
-        if let Some(unsupported) = self.unsupported {
-            return Err(Refusal::new(vec![unsupported], &self.resolved.override_texts, self.sources));
-        }
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span));
         if self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
             return Err(Refusal::new(self.diagnostics, &self.resolved.override_texts, self.sources));

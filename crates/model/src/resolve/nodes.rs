@@ -8,7 +8,7 @@ use crate::names::TemplateId;
 use crate::suggest::{did_you_mean, listed, near_or_listed};
 use crate::template::{Declared, Element, ElementKind, Equation, Expr};
 
-const ELEMENTS: [(&str, ElementKind); 18] = [
+const ELEMENTS: [(&str, ElementKind); 20] = [
     ("0", ElementKind::Zero),
     ("1", ElementKind::One),
     ("R", ElementKind::Resistor),
@@ -20,6 +20,8 @@ const ELEMENTS: [(&str, ElementKind); 18] = [
     ("GY", ElementKind::Gyrator),
     ("De", ElementKind::EffortDetector),
     ("Df", ElementKind::FlowDetector),
+    ("Switch", ElementKind::Switch),
+    ("Diode", ElementKind::Diode),
     ("MR", ElementKind::Resistor),
     ("MC", ElementKind::Capacitor),
     ("MI", ElementKind::Inertia),
@@ -28,9 +30,6 @@ const ELEMENTS: [(&str, ElementKind); 18] = [
     ("MTF", ElementKind::Transformer),
     ("MGY", ElementKind::Gyrator),
 ];
-const IDEAL_SWITCHES: [&str; 2] = ["Switch", "Diode"];
-const JUNCTION_CONTROLS: [&str; 4] = ["on", "on_when", "off_when", "initially"];
-const INSTEAD_OF_SWITCHING: &str = "a modulated resistor can stand in: `MR:s(if closed then 1e-6 else 1e9)`";
 
 impl Resolver<'_> {
     /// A user's model hides an element, which hides a model of the library.
@@ -41,11 +40,6 @@ impl Resolver<'_> {
             let text = self.text(symbol);
             if let Some(&(_, kind)) = ELEMENTS.iter().find(|(name, _)| *name == text) {
                 return Some(Declared::Element(self.element(kind, node, scope)));
-            }
-            if IDEAL_SWITCHES.contains(&text) {
-                let what = format!("the ideal {text} `{}` is", self.text(node.name.symbol));
-                self.unsupported(node.span, &what, INSTEAD_OF_SWITCHING);
-                return None;
             }
             definition = self.in_library(symbol, |module| &module.models);
         }
@@ -74,18 +68,14 @@ impl Resolver<'_> {
     }
 
     fn element(&mut self, kind: ElementKind, node: &ast::NodeDeclaration, scope: &mut Scope) -> Element {
-        let mut element = Element { kind, value: None, law: self.law(kind, node, scope), start: None };
+        let mut element = Element { kind, value: None, law: self.law(kind, node, scope), start: None, control: None };
+        if matches!(kind, ElementKind::Zero | ElementKind::One | ElementKind::Switch) {
+            return Element { control: self.control(kind, node, scope), ..element };
+        }
         let (name, errors_before) = (node.name.symbol, self.errors);
         let known: Vec<_> = kind.arguments().iter().map(|&(name, _)| name).collect();
         for (position, argument) in node.arguments.iter().enumerate() {
             let written = argument.name.map(|name| self.text(name.symbol));
-            if matches!(kind, ElementKind::Zero | ElementKind::One)
-                && written.is_some_and(|written| JUNCTION_CONTROLS.contains(&written))
-            {
-                let what = format!("the controlled junction `{}` is", self.text(name));
-                self.unsupported(node.span, &what, INSTEAD_OF_SWITCHING);
-                break;
-            }
             let place = written.map_or(Some(position), |written| known.iter().position(|&known| known == written));
             let value = self.expr(&argument.value, scope);
             let span = value.span;
@@ -168,7 +158,7 @@ impl Resolver<'_> {
         });
     }
 
-    fn stray_argument(
+    pub(super) fn stray_argument(
         &mut self,
         node: &ast::NodeDeclaration,
         argument: &ast::Argument,
@@ -179,8 +169,16 @@ impl Resolver<'_> {
         self.error(span, |this| {
             let (type_name, name) = (this.text(node.type_name.symbol), this.text(node.name.symbol));
             match argument.name.map(|name| this.text(name.symbol)) {
+                Some(again) if known.contains(&again) => {
+                    Diagnostic::error(format!("`{type_name}:{name}` is given `{again}` twice"))
+                        .help("remove one of them")
+                }
                 Some(wrong) => Diagnostic::error(format!("`{type_name}:{name}` has no argument `{wrong}`"))
                     .help(near_or_listed(wrong, known, "it takes")),
+                None if positional == 0 && !known.is_empty() => {
+                    Diagnostic::error(format!("`{type_name}:{name}` has too many arguments"))
+                        .help(format!("it takes only named ones: {}", listed(known)))
+                }
                 None => Diagnostic::error(format!("`{type_name}:{name}` has too many arguments"))
                     .help(format!("without their names it takes {}", listed(&known[..positional]))),
             }

@@ -23,22 +23,27 @@ impl<'a> Resolver<'a> {
     }
 
     fn statement(&mut self, statement: &'a ast::Statement, scope: &mut Scope, block: &mut Block) {
-        const EVENTS: &str = "comparisons, `step`, `pulse` and `if` expressions already make events";
         let span = statement.span;
         let resolved = match &statement.kind {
-            StatementKind::Declare { role: Role::Discrete, .. } => {
-                return self.unsupported(span, "`discrete` variables are", EVENTS);
+            StatementKind::When { condition, actions } => {
+                Statement::When(Box::new(self.when(condition, actions, scope)))
             }
-            StatementKind::When { .. } => return self.unsupported(span, "`when` is", EVENTS),
-            StatementKind::Grafcet(chart) => return self.unsupported(chart.name.span, "Grafcet charts are", EVENTS),
+            StatementKind::Grafcet(chart) => {
+                let span = chart.name.span;
+                return self
+                    .error(span, |_| Diagnostic::error("Grafcet charts are not supported yet").label(span, "here"));
+            }
             StatementKind::Experiment(_) | StatementKind::Layout(_) => return,
             StatementKind::Declare { role, items } => {
                 for item in items {
                     // A parameter may shape the components that it is passed to.
                     let decides = if *role == Role::Param { Decides::Iterations } else { Decides::Nothing };
                     let value = item.value.as_ref().map(|value| self.deciding(decides, value, scope));
-                    let declared =
-                        if *role == Role::Param { Declared::Param(value) } else { Declared::Variable(*role, value) };
+                    let declared = match role {
+                        Role::Param => Declared::Param(value),
+                        Role::Discrete => Declared::Discrete(value),
+                        _ => Declared::Variable(*role, value),
+                    };
                     self.declare(item.name, &item.indices, declared, item.span, scope, block);
                 }
                 return;

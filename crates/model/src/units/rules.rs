@@ -110,14 +110,23 @@ impl Rules {
     }
 
     #[inline]
-    pub fn of_param(&self, name: NameId) -> Unit {
+    pub fn of_name(&self, name: NameId) -> Unit {
         self.params.get(&name).copied().unwrap_or(Unit::Any)
     }
 
-    pub fn set_param(&mut self, name: NameId, unit: Unit) {
+    pub fn set_name(&mut self, name: NameId, unit: Unit) {
         if self.enabled && unit != Unit::Any {
             self.params.insert(name, unit);
         }
+    }
+
+    /// A unit that only its uses will tell.
+    pub fn unknown(&mut self) -> Unit {
+        if !self.enabled {
+            return Unit::Any;
+        }
+        self.intermediates += 1;
+        Unit::Intermediate(self.intermediates - 1)
     }
 
     /// The quantity of a node. `stores_effort` tells an inertia from a capacitor.
@@ -137,8 +146,7 @@ impl Rules {
                 product.map_or(Unit::Any, |product| Unit::Fixed(self.number(product)))
             }
             _ => {
-                let subject = Unit::Intermediate(self.intermediates);
-                self.intermediates += 1;
+                let subject = self.unknown();
                 let factors = [(left, 1.0), (right, exponent)];
                 self.rules.push(Rule { subject, factors, seconds: 0, is_law: false, site });
                 subject

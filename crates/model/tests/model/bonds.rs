@@ -108,16 +108,3 @@ fn wrong_arguments_and_laws_are_errors() {
     fails("0:j -> Se:u { e = 1 }", &["cannot have a law"]);
     fails("0:j -> SE:u(1)", &["`SE`", "`Se`"]);
 }
-
-#[test]
-fn hybrid_features_give_one_error() {
-    for text in [
-        "Se:u(1) -> 1:j(on = time > 1) -> R:r(1)\nvar y = j.on",
-        "Se:u(1) -> 1:j -> Switch:s(on = true), Diode:d",
-        "discrete n = 0\nwhen every(1) { n := n + 1 }",
-        "var x = 1\nwhen time > 1 { x := 2 }",
-        "var y = chart.fill\ngrafcet chart { initial step fill }",
-    ] {
-        fails(text, &["not supported yet"]);
-    }
-}

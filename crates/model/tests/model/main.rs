@@ -4,6 +4,7 @@ mod bonds;
 mod causality;
 mod columns;
 mod expressions;
+mod hybrid;
 mod imports;
 mod names;
 mod overrides;
