@@ -2,6 +2,14 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+mod circuit;
+mod errors;
+mod evolution;
 mod interface;
+mod round;
+mod rules;
+mod values;
 
+pub use errors::short;
 pub use interface::*;
+pub use round::Logic;
