@@ -1,5 +1,7 @@
 //! Grafcet charts, flattened: macro-steps and branches are plain steps and transitions here.
 //!
+//! A macro-step is a step that is entered along with its entry step, and left along with its exit step.
+//!
 //! The charts of a model evolve together, so they share one list of steps. Every held value named here is a
 //! [`Memory`](crate::Test::Memory), and every condition is 0 or 1.
 

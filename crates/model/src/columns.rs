@@ -12,7 +12,7 @@ impl Flat {
     /// The variables and parameters that the paths name. It may add variables and equations.
     ///
     /// `*` stands for any text, dots and indices included. It finds parameters only if the pattern does not end with
-    /// it, and `power` and `energy` only if the pattern ends with that word.
+    /// it, and `power`, `energy` and a step's `time` only if the pattern ends with that word.
     ///
     /// # Errors
     /// One for each path that names no value, and each pattern that matches none.
@@ -37,7 +37,7 @@ impl Flat {
     }
 
     /// What to report when nothing is asked for: the experiment's `plot`, else the outputs, else the storages and
-    /// declared and discrete variables, else all elements.
+    /// declared and discrete variables, else all elements, else the steps.
     pub fn default_columns(&mut self) -> Vec<Column> {
         if let Ok(plotted) = self.columns(&self.experiment.plot.clone())
             && !plotted.is_empty()
@@ -68,6 +68,9 @@ impl Flat {
             });
             targets.extend(elements.take(MAX_DEFAULT_COLUMNS));
         }
+        if targets.is_empty() {
+            targets.extend(self.charts.steps.iter().map(|step| Target::Name(step.name)).take(MAX_DEFAULT_COLUMNS));
+        }
         targets.into_iter().filter_map(|target| self.column(self.target_path(target), target)).collect()
     }
 
@@ -81,12 +84,8 @@ impl Flat {
     fn column(&mut self, path: String, target: Target) -> Option<Column> {
         let expr = match target {
             Target::Attribute(node, attribute) => self.attribute(node, attribute),
-            Target::Name(name) => match self.names.slot(name) {
-                Slot::Variable(variable) => self.exprs.var(variable),
-                Slot::Discrete(held) => self.exprs.held(held),
-                Slot::Param(value) => value,
-                _ => return None,
-            },
+            Target::Name(name) => self.value_in(self.names.slot(name))?,
+            Target::StepTime(step) => self.step_time(step),
         };
         Some(Column { path, expr, unit: self.units.as_ref().and_then(|units| units.label(self, target)) })
     }
@@ -114,11 +113,7 @@ impl Flat {
             }
         }
         match target {
-            Target::Name(name)
-                if !matches!(self.names.slot(name), Slot::Variable(_) | Slot::Discrete(_) | Slot::Param(_)) =>
-            {
-                Err(self.not_a_value(name))
-            }
+            Target::Name(name) if self.names.slot(name).is_structure() => Err(self.not_a_value(name)),
             _ => Ok(target),
         }
     }
@@ -127,7 +122,7 @@ impl Flat {
         match (self.names.symbols.get(field), from) {
             (Some(symbol), _) => self.step(from, Key::Field(symbol)),
             (None, Target::Name(name)) => self.attribute_named(name, field),
-            (None, Target::Attribute(..)) => None,
+            (None, _) => None,
         }
     }
 
@@ -155,12 +150,17 @@ impl Flat {
             }
             states.push(state);
             let is_value = match self.names.slot(name) {
-                Slot::Variable(_) | Slot::Discrete(_) => true,
                 Slot::Param(_) => !pattern.ends_with('*'),
-                _ => false,
+                slot => slot.varies(),
             };
             if is_value && glob.accepts(state) {
                 found.push((self.names.path(name), Target::Name(name)));
+            }
+            if let Slot::Step(step) = self.names.slot(name)
+                && pattern.ends_with("time")
+                && glob.accepts(glob.read(state, ".time"))
+            {
+                found.push((self.target_path(Target::StepTime(step)), Target::StepTime(step)));
             }
             let Some(node) = self.node_behind(name).filter(|_| state != 0) else { continue };
             let (kind, after_dot) = (self.nodes[node.index()].kind, glob.read(state, "."));

@@ -50,6 +50,8 @@ pub struct Flat {
     pub params: Vec<Param>,
     pub experiment: Experiment,
     pub(crate) index: VariableIndex,
+    /// What each step's name reads as: for a macro-step, whether any step inside it is active.
+    pub(crate) activities: Vec<ExprId>,
     /// `None` if no unit is written.
     pub(crate) units: Option<Units>,
 }

@@ -5,13 +5,14 @@ use halfarrow_syntax::Diagnostic;
 use crate::names::{Key, Slot};
 use crate::suggest::{listed, near_or_listed};
 use crate::variables::Attribute;
-use crate::{Flat, NameId, NodeId};
+use crate::{Flat, NameId, NodeId, StepId};
 
 /// Where a path leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Name(NameId),
     Attribute(NodeId, Attribute),
+    StepTime(StepId),
 }
 
 impl Flat {
@@ -37,6 +38,9 @@ impl Flat {
     }
 
     pub(crate) fn attribute_named(&self, name: NameId, text: &str) -> Option<Target> {
+        if let (Slot::Step(step), "time") = (self.names.slot(name), text) {
+            return Some(Target::StepTime(step));
+        }
         let node = self.node_behind(name)?;
         let found = self.attributes(node).iter().find(|(known, _)| *known == text);
         found.map(|&(_, attribute)| Target::Attribute(node, attribute))
@@ -45,6 +49,7 @@ impl Flat {
     pub(crate) fn target_path(&self, target: Target) -> String {
         match target {
             Target::Name(name) => self.names.path(name),
+            Target::StepTime(step) => format!("{}.time", self.names.path(self.charts.steps[step.index()].name)),
             Target::Attribute(node, Attribute::Quantity(quantity)) => self.quantity_path(node, quantity),
             Target::Attribute(node, attribute) => {
                 let word = match attribute {
@@ -72,6 +77,12 @@ impl Flat {
         };
         let error = Diagnostic::error(format!("{} has no `{wrong}`", self.names.quoted(name)));
         let choices = self.choices(name);
+        let sibling =
+            self.names.symbols.get(wrong).and_then(|it| self.names.child(self.names.parent(name), Key::Field(it)));
+        if let (Slot::Step(_) | Slot::NestedChart, Some(sibling)) = (self.names.slot(name), sibling) {
+            return error
+                .help(format!("all the names in a chart follow its own: write `{}`", self.names.path(sibling)));
+        }
         match self.names.slot(name) {
             Slot::Array(_) => error.help(self.pick_a_member(name)),
             _ if choices.is_empty() => error.help(format!("it is {}, with no names inside", self.describe(name))),
@@ -109,6 +120,7 @@ impl Flat {
         let choices: Vec<_> = self.choices(name).iter().map(|choice| format!("{path}.{choice}")).collect();
         match self.names.slot(name) {
             Slot::Empty => self.not_declared(name),
+            Slot::NestedChart => error.help("name one of its steps in its place"),
             Slot::Array(_) => error.help(self.pick_a_member(name)),
             _ => error.help(format!("it has {}", listed(&choices))),
         }
@@ -135,6 +147,10 @@ impl Flat {
                 "port" => "a port",
                 _ => "an element",
             },
+            Slot::Step(_) => "a step",
+            Slot::Signal(_) => "a signal",
+            Slot::NestedChart => "a chart",
+            Slot::Instance(instance) if self.names.layout(instance).is_chart => "a chart",
             Slot::Instance(_) => "a component",
             Slot::Array(_) => "an array",
         }
@@ -145,6 +161,9 @@ impl Flat {
         let mut choices = Vec::new();
         if let Slot::Instance(instance) = self.names.slot(name) {
             choices.extend(self.names.layout(instance).symbols.iter().map(|&symbol| self.names.symbols.text(symbol)));
+        }
+        if let Slot::Step(_) = self.names.slot(name) {
+            choices.push("time");
         }
         if let Some(node) = self.node_behind(name) {
             choices.extend(self.attributes(node).iter().map(|&(text, _)| text));

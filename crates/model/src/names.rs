@@ -9,14 +9,14 @@ use halfarrow_expr::{ExprId, HeldId, VarId, typed_id};
 use halfarrow_syntax::{Span, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
-use crate::NodeId;
+use crate::{NodeId, StepId};
 
 typed_id!(
     /// An instance, node, variable or parameter, by its place in the hierarchy.
     NameId
 );
 typed_id!(
-    /// The main model or a component.
+    /// The main model, a component or a chart.
     InstanceId
 );
 typed_id!(
@@ -47,9 +47,26 @@ pub(crate) enum Slot {
     Param(ExprId),
     Variable(VarId),
     Discrete(HeldId),
+    Step(StepId),
+    /// By its place in the list of all charts' signals.
+    Signal(u32),
+    /// Its steps are fields of the outermost chart, which is an instance.
+    NestedChart,
     Node(NodeId),
     Instance(InstanceId),
     Array(u32),
+}
+
+impl Slot {
+    /// Whether it is a value that can change during a run.
+    pub fn varies(self) -> bool {
+        matches!(self, Self::Variable(_) | Self::Discrete(_) | Self::Step(_) | Self::Signal(_))
+    }
+
+    /// Whether it is declared, but as something other than a value.
+    pub fn is_structure(self) -> bool {
+        matches!(self, Self::Node(_) | Self::Instance(_) | Self::Array(_) | Self::NestedChart)
+    }
 }
 
 /// One step of a path.
@@ -65,6 +82,7 @@ pub(crate) struct Layout {
     pub symbols: Vec<Symbol>,
     pub by_symbol: FxHashMap<Symbol, u32>,
     pub ports: Vec<u32>,
+    pub is_chart: bool,
     /// The text of the model. Nowhere for the statements outside any `model`.
     pub span: Span,
 }

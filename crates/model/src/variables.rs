@@ -4,7 +4,8 @@ use halfarrow_expr::{ExprId, VarId};
 use halfarrow_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use crate::{Equation, Flat, Kind, NameId, NodeId, Quantity, Role, Switch, Variable};
+use crate::names::Slot;
+use crate::{Equation, Flat, Kind, NameId, NodeId, Quantity, Role, StepId, Switch, Variable};
 
 /// What can follow a node's name after a dot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,6 +171,25 @@ impl Flat {
             }
         };
         self.exprs.var(variable)
+    }
+
+    /// The value of a variable, a discrete, a step, a signal or a parameter that has been evaluated.
+    pub(crate) fn value_in(&mut self, slot: Slot) -> Option<ExprId> {
+        Some(match slot {
+            Slot::Variable(variable) => self.exprs.var(variable),
+            Slot::Discrete(held) => self.exprs.held(held),
+            Slot::Step(step) => self.activities[step.index()],
+            Slot::Signal(signal) => self.exprs.held(self.charts.signals[signal as usize].present),
+            Slot::Param(value) => value,
+            _ => return None,
+        })
+    }
+
+    /// How long a step has been active, or zero.
+    pub(crate) fn step_time(&mut self, step: StepId) -> ExprId {
+        let since = self.exprs.held(self.charts.steps[step.index()].since);
+        let elapsed = self.exprs.sub(ExprId::TIME, since);
+        self.exprs.select(self.activities[step.index()], elapsed, ExprId::ZERO)
     }
 
     pub(crate) fn add_variable(&mut self, role: Role, name: NameId, span: Span) -> VarId {

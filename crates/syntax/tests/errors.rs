@@ -74,6 +74,40 @@ fn slips_get_their_repair() {
 }
 
 #[test]
+fn slips_in_charts_get_their_repair() {
+    for (inside, expected) in [
+        ("a -> b -> c", "one arrow"),
+        ("a b", "expected `->`"),
+        ("a -> b if x > 1", "`a -> b when condition"),
+        ("a -> b when x = 1", "compare with `==`"),
+        ("a -> b { n := 1 }", "`first` or `each`"),
+        ("a -> b when x { n := 1 }", "actions belong to a step"),
+        ("a -> b\nwhen x > 1", "stand on its line"),
+        ("a -> first {}", "no alternatives"),
+        ("a -> first { b; c when x }", "always holds"),
+        ("a -> b emit", "the name of a signal"),
+        ("step not", "keyword"),
+        ("step a { step b }", "write `macro`"),
+        ("step a { on enter {} }", "`entry` or `exit`"),
+        ("entry step a", "only a macro-step"),
+        ("macro m { initial step a }", "`entry step`"),
+        ("macro m { invariant x }", "outermost chart"),
+        ("grafcet inner {}", "the step that encloses it"),
+        ("discrete n", "outside the chart"),
+        ("invariant x \"message\"", "expected `,`"),
+    ] {
+        check_one_error(&[(&format!("grafcet g {{ {inside} }}"), expected)]);
+    }
+}
+
+#[test]
+fn the_words_of_charts_are_still_names() {
+    let text = "var assume, invariant\nassume + invariant = 1\ninvariant = 2
+        grafcet g { step step, macro, exit, each, emit, when, signal; step -> each; exit, macro -> emit when when; signal or exit -> when }";
+    assert_eq!(errors(text), [""; 0]);
+}
+
+#[test]
 fn one_pass_reports_each_bad_line_and_keeps_the_good_ones() {
     let text = "param a = \t)\nSe:u(1 -> j\nx = 1\nmodel M {\n  var 2\n  y = 2\n}\nR:r(1 -> j\nz = 3\n";
     let (parsed, (sources, _)) = (parse(text), load(text));

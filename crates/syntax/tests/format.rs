@@ -71,7 +71,7 @@ fn mutant(random: &mut Rng) -> String {
 fn mutants_are_parsed_without_loss_and_formatted_without_change_of_meaning() {
     let mut random = Rng::with_seed(1);
     let mut sound = 0;
-    for _ in 0..5_000 {
+    for _ in 0..8_000 {
         let text = mutant(&mut random);
         assert_eq!(pieces(&text, |_| true).concat(), text);
         let found = errors(&text);

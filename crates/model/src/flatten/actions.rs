@@ -75,7 +75,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// A constant in seconds.
-    pub(super) fn duration(&mut self, written: &'a Expr, what: &str, scope: &Scope<'a>) -> Fallible<Value> {
+    fn duration(&mut self, written: &'a Expr, what: &str, scope: &Scope<'a>) -> Fallible<Value> {
         let value = self.constant(written, what, scope)?;
         self.units.duration(value.unit, scope.site("a duration and of time", written.span));
         Ok(value)
@@ -121,6 +121,8 @@ impl<'a> Flattener<'a> {
                 Slot::Empty | Slot::Pending(_) | Slot::Param(_) => {
                     "a parameter never changes; declare it with `discrete` instead".to_owned()
                 }
+                Slot::Step(_) => "only a transition changes a step".to_owned(),
+                Slot::Signal(_) => "a transition sends a signal with `emit`".to_owned(),
                 _ => TARGETS.to_owned(),
             },
             Target::Attribute(node, Attribute::Quantity(quantity)) => {

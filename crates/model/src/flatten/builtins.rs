@@ -21,6 +21,8 @@ impl<'a> Flattener<'a> {
             Builtin::NoEvent => Scope { makes_events: false, ..*scope },
             // These have equations of their own, which hold at all times, whichever branch is taken.
             Builtin::Der | Builtin::Integral | Builtin::Delay => Scope { active: ExprId::ONE, once: false, ..*scope },
+            // An edge is a change since the round before, so its condition is followed at all times too.
+            Builtin::Rising | Builtin::Falling => Scope { active: ExprId::ONE, makes_events: true, ..*scope },
             _ => *scope,
         };
         let first = self.lower(&arguments[0], &inner)?;
@@ -28,6 +30,7 @@ impl<'a> Flattener<'a> {
         let site = scope.site("a function and its arguments", span);
         let (value, unit) = match builtin {
             Builtin::NoEvent => return Ok(first),
+            Builtin::Rising | Builtin::Falling => return Ok(self.edge(first, builtin == Builtin::Rising, span, scope)),
             Builtin::Unary(Unary::Abs) => (self.unary(Unary::Abs, first), first.unit),
             Builtin::Unary(Unary::Sqrt) => {
                 (self.unary(Unary::Sqrt, first), self.units.product(Unit::PURE, first.unit, 0.5, site))

@@ -7,7 +7,7 @@ use halfarrow_syntax::{Diagnostic, Span};
 use super::lower::Value;
 use super::{Fallible, Flattener, Origin, Scope, Stop, recover};
 use crate::limits::MAX_HIERARCHY_DEPTH;
-use crate::names::{InstanceId, Slot};
+use crate::names::{InstanceId, Slot, TemplateId};
 use crate::template::{Declaration, Declared, ElementKind, Expr, Index, Loop, Statement};
 use crate::{Kind, NameId, Node, NodeId, Role};
 
@@ -170,15 +170,23 @@ impl<'a> Flattener<'a> {
                 }
                 self.add_node(element.kind.with(ExprId::ZERO, false), None, name, span)
             }
-            Declared::Component(template, _) => {
-                self.count_names(self.resolved.templates[template.index()].fields.len() as u64, 0, span)?;
-                let declared = self.remember(number, scope);
-                self.origins.push(Origin { name, declared, weight: self.size.weight as u32 });
-                Slot::Instance(self.flat.names.add_instance(name, *template, span))
+            Declared::Component(template, _) => Slot::Instance(self.add_instance(name, *template, number, scope)?),
+            Declared::Chart(chart) => {
+                let instance = self.add_instance(name, chart.template, number, scope)?;
+                self.declare_chart(chart, instance, span);
+                Slot::Instance(instance)
             }
         };
         self.flat.names.set(name, slot);
         Ok(())
+    }
+
+    fn add_instance(&mut self, name: NameId, template: TemplateId, number: u32, scope: &Scope) -> Fallible<InstanceId> {
+        let span = scope.template.declarations[number as usize].span;
+        self.count_names(self.resolved.templates[template.index()].fields.len() as u64, 0, span)?;
+        let declared = self.remember(number, scope);
+        self.origins.push(Origin { name, declared, weight: self.size.weight as u32 });
+        Ok(self.flat.names.add_instance(name, template, span))
     }
 
     fn add_node(&mut self, kind: Kind, port: Option<Direction>, name: NameId, span: Span) -> Slot {

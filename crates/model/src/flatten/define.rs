@@ -74,6 +74,7 @@ impl<'a> Flattener<'a> {
                 }
                 self.check_growth(*span)
             }
+            Statement::Property(property) => self.define_property(property, scope),
             Statement::When(when) => self.define_when(when, scope),
             Statement::For(repeated) => {
                 self.repeat(repeated, scope, Self::define_block).inspect_err(|_| self.bonding.skip())
@@ -106,6 +107,9 @@ impl<'a> Flattener<'a> {
                 self.bind(variable, value, span, scope)?
             }
             (Declared::Discrete(start), Slot::Discrete(held)) => self.define_discrete(held, start.as_ref(), scope)?,
+            (Declared::Chart(written), Slot::Instance(chart)) => {
+                self.define_chart(written, &Scope { chart, ..*scope })?
+            }
             (Declared::Element(element), Slot::Node(node)) => self.define_element(node, element, scope)?,
             (Declared::Component(_, arguments), Slot::Instance(component)) => {
                 self.pass_inputs(component, arguments, scope)?

@@ -41,11 +41,13 @@ impl<'a> Flattener<'a> {
         Value::varying(self.flat.exprs.held(held), Unit::Any).boolean()
     }
 
+    pub(super) fn truth_of(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
+        self.lower(condition, scope).map(|value| self.truth(value))
+    }
+
     /// Lowers a condition to 0 or 1.
     pub(super) fn condition(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Fallible<ExprId> {
-        let value = self.lower(condition, scope)?;
-        let truth = self.truth(value);
-        Ok(self.expr(truth))
+        self.truth_of(condition, scope).map(|truth| self.expr(truth))
     }
 
     /// `high > low`, `high >= low` or `high == low`.
@@ -100,7 +102,7 @@ impl<'a> Flattener<'a> {
         })
     }
 
-    fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+    pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         let (condition, yes, no) = (self.expr(condition), self.expr(yes), self.expr(no));
         let selected = self.flat.exprs.select(condition, yes, no);
         self.value_of(selected, Unit::Any)

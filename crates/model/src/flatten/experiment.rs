@@ -4,7 +4,7 @@ use halfarrow_syntax::Diagnostic;
 
 use super::{Fallible, Flattener, Scope, recover};
 use crate::lookup::Target;
-use crate::names::{InstanceId, Key, Slot};
+use crate::names::{InstanceId, Key};
 use crate::template::{Expr, Path, Setting};
 
 impl<'a> Flattener<'a> {
@@ -44,14 +44,12 @@ impl<'a> Flattener<'a> {
     fn plot(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible {
         let target = self.follow(path, scope)?;
         let spelled = match target {
-            Target::Name(name)
-                if matches!(self.flat.names.slot(name), Slot::Node(_) | Slot::Instance(_) | Slot::Array(_)) =>
-            {
+            Target::Name(name) if self.flat.names.slot(name).is_structure() => {
                 return Err(
                     self.error(path.span, |this| this.flat.not_a_value(name).label(path.span, "cannot be plotted"))
                 );
             }
-            Target::Name(name) => self.path(name),
+            Target::Name(_) | Target::StepTime(_) => self.flat.target_path(target),
             // The component is named as it was written, even if that was without its only port.
             Target::Attribute(..) => {
                 let mut holder = self.flat.names.field(scope.instance, path.field);

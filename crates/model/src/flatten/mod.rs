@@ -9,6 +9,7 @@
 mod actions;
 mod bonds;
 mod builtins;
+mod charts;
 mod declare;
 mod define;
 mod early;
@@ -102,6 +103,8 @@ struct Scope<'a> {
     frame: usize,
     /// What messages call whatever is made here.
     owner: NameId,
+    /// The chart that this stands in. It means nothing outside one.
+    chart: InstanceId,
     /// The element whose law this is.
     element: Option<NodeId>,
     /// Zero while this is in a branch that is not taken.
@@ -240,6 +243,7 @@ impl<'a> Flattener<'a> {
             template: self.template(instance),
             frame: self.locals.len(),
             owner: self.origins[instance.index()].name,
+            chart: instance,
             element: None,
             active: ExprId::ONE,
             makes_events: true,

@@ -14,7 +14,8 @@ use crate::{Kind, NameId, NodeId, Quantity};
 
 impl<'a> Flattener<'a> {
     pub(super) fn follow(&mut self, path: &'a Path, scope: &Scope<'a>) -> Fallible<Target> {
-        let mut target = Target::Name(self.flat.names.field(scope.instance, path.field));
+        let holder = if path.in_chart { scope.chart } else { scope.instance };
+        let mut target = Target::Name(self.flat.names.field(holder, path.field));
         for step in &path.steps {
             self.make_available(target, path.span, scope)?;
             let key = self.key(step, scope)?;
@@ -71,15 +72,22 @@ impl<'a> Flattener<'a> {
         let name = match self.follow(path, scope)? {
             Target::Name(name) => name,
             Target::Attribute(node, attribute) => return self.attribute(node, attribute, span, scope),
-        };
-        match self.flat.names.slot(name) {
-            Slot::Variable(_) | Slot::Discrete(_) if scope.constant => Err(Stop::Varies(span)),
-            Slot::Variable(variable) => Ok(Value::varying(self.flat.exprs.var(variable), Unit::Variable(variable))),
-            Slot::Discrete(held) => Ok(Value::varying(self.flat.exprs.held(held), self.units.of_name(name))),
-            Slot::Node(_) | Slot::Instance(_) | Slot::Array(_) => {
-                Err(self.error(span, |this| this.flat.not_a_value(name).label(span, "a value is needed here")))
+            Target::StepTime(step) => {
+                return self.time(span, scope).map(|time| Value::varying(self.flat.step_time(step), time.unit));
             }
-            _ => self.param(name, span),
+        };
+        let slot = self.flat.names.slot(name);
+        if slot.is_structure() {
+            return Err(self.error(span, |this| this.flat.not_a_value(name).label(span, "a value is needed here")));
+        }
+        let Some(value) = slot.varies().then(|| self.flat.value_in(slot)).flatten() else {
+            return self.param(name, span);
+        };
+        match slot {
+            _ if scope.constant => Err(Stop::Varies(span)),
+            Slot::Variable(variable) => Ok(Value::varying(value, Unit::Variable(variable))),
+            Slot::Discrete(_) => Ok(Value::varying(value, self.units.of_name(name))),
+            _ => Ok(Value::varying(value, Unit::Any).boolean()),
         }
     }
 

@@ -123,6 +123,8 @@ impl Flattener<'_> {
         let flat = &self.flat;
         let equations =
             flat.equations.len() + flat.initial.len() + flat.watches.len() + flat.guesses.len() + flat.whens.len();
+        let charts = &flat.charts;
+        let equations = equations + charts.transitions.len() + charts.invariants.len() + charts.assumptions.len();
         if flat.bonds.len() + equations > MAX_CONNECTIONS || flat.exprs.size() > MAX_EXPRESSIONS {
             let limit =
                 format!("the limit of {MAX_CONNECTIONS} bonds and equations, or of {MAX_EXPRESSIONS} operations");

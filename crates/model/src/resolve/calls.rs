@@ -11,7 +11,7 @@ use crate::suggest::{did_you_mean, listed};
 use crate::template::{Builtin, Expr, ExprKind, Function, TableData};
 
 const X: &[&str] = &["x"];
-const BUILTINS: [(&str, Builtin, &[&str]); 27] = [
+const BUILTINS: [(&str, Builtin, &[&str]); 29] = [
     ("sin", Builtin::Unary(Unary::Sin), X),
     ("cos", Builtin::Unary(Unary::Cos), X),
     ("tan", Builtin::Unary(Unary::Tan), X),
@@ -39,6 +39,8 @@ const BUILTINS: [(&str, Builtin, &[&str]); 27] = [
     ("step", Builtin::Step, &["t0"]),
     ("pulse", Builtin::Pulse, &["period", "duty"]),
     ("noevent", Builtin::NoEvent, X),
+    ("rising", Builtin::Rising, &["condition"]),
+    ("falling", Builtin::Falling, &["condition"]),
 ];
 
 impl<'a> Resolver<'a> {
@@ -57,6 +59,17 @@ impl<'a> Resolver<'a> {
         if definition.is_none() {
             let text = self.text(name.symbol);
             if let Some(&(_, builtin, parameters)) = BUILTINS.iter().find(|(known, ..)| *known == text) {
+                if matches!(builtin, Builtin::Rising | Builtin::Falling) && !scope.takes_edges {
+                    self.error(name.span, |this| {
+                        let text = this.text(name.symbol);
+                        Diagnostic::error(format!("`{text}` can only stand in the condition of a transition"))
+                            .label(name.span, "used here")
+                            .help(
+                                "`when c { … }` already acts on a rising edge, and `when not c { … }` on a falling one",
+                            )
+                    });
+                    return None;
+                }
                 let arguments = self.ordered(name, parameters, parameters.len(), arguments, span)?;
                 return Some(ExprKind::Builtin(builtin, self.values(arguments, scope)));
             }

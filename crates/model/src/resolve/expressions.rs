@@ -101,7 +101,7 @@ impl Resolver<'_> {
                 return ExprKind::Local(local);
             }
             match self.text(name.symbol) {
-                _ if self.field(name, scope).is_some() => {}
+                _ if self.field(name, scope).or(self.chart_field(path, scope)).is_some() => {}
                 "time" => return ExprKind::Time,
                 "pi" => return ExprKind::Number(std::f64::consts::PI),
                 _ => {}
@@ -139,7 +139,15 @@ impl Resolver<'_> {
         }
     }
 
-    fn field(&self, name: ast::Name, scope: &Scope) -> Option<u32> {
+    /// A chart's name hides its model's, except in a path that only the model's can start, such as `fill.f`.
+    fn chart_field(&self, path: &ast::Path, scope: &Scope) -> Option<u32> {
+        let (first, rest) = path.segments.split_first()?;
+        let field = *self.resolved.templates[scope.chart?.index()].layout.by_symbol.get(&first.name.symbol)?;
+        let fits_a_step = first.indices.is_empty() && rest.iter().all(|next| self.text(next.name.symbol) == "time");
+        (fits_a_step || self.field(first.name, scope).is_none()).then_some(field)
+    }
+
+    pub(super) fn field(&self, name: ast::Name, scope: &Scope) -> Option<u32> {
         self.template(scope).layout.by_symbol.get(&name.symbol).copied().filter(|_| scope.sees_model)
     }
 
@@ -150,11 +158,17 @@ impl Resolver<'_> {
             steps.extend(segment.indices.iter().map(|index| Step::Index(self.expr(index, scope))));
         }
         let name = path.segments[0].name;
+        if let Some(field) = self.chart_field(path, scope) {
+            if steps.is_empty() {
+                self.warn_of_hiding(name, "the chart's", scope);
+            }
+            return Some(Path { in_chart: true, field, steps, span: path.span });
+        }
         let field = self.field(name, scope);
         if field.is_none() {
             self.error(name.span, |this| this.unknown_name(name, scope));
         }
-        Some(Path { field: field?, steps, span: path.span })
+        Some(Path { in_chart: false, field: field?, steps, span: path.span })
     }
 
     /// People leave a space before the bracket of a unit, and none before that of an index.
@@ -174,10 +188,13 @@ impl Resolver<'_> {
             format!("a unit follows only a number; to give a name one, write `* 1 [{wrong}]` after it")
         } else if !scope.sees_model && (is_in_main || template.layout.by_symbol.contains_key(&name.symbol)) {
             "a function sees only the names of the model that it is defined in; pass it as an argument".to_owned()
+        } else if let Some(chart) = self.chart_with(name, scope) {
+            format!("outside its chart it is `{chart}.{wrong}`")
         } else if is_in_main {
             format!("a model sees only its own names; give `{}` a `param` or an `input` for it", template.name)
         } else {
-            let fields = template.layout.symbols.iter().filter(|_| scope.sees_model);
+            let of_chart = scope.chart.iter().flat_map(|chart| &self.resolved.templates[chart.index()].layout.symbols);
+            let fields = template.layout.symbols.iter().filter(|_| scope.sees_model).chain(of_chart);
             let known = fields.chain(scope.locals.iter().map(|local| &local.symbol)).map(|&symbol| self.text(symbol));
             did_you_mean(wrong, known.chain(["time", "pi", "true", "false"])).unwrap_or_else(|| match wrong {
                 "π" => "write `pi`".to_owned(),

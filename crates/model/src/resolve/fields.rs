@@ -28,6 +28,7 @@ pub(super) fn collect(statements: &[ast::Statement], unconditional: bool, templa
                     }
                 }
             }
+            StatementKind::Grafcet(chart) => drop(add(template, chart.name, None, !chart.indices.is_empty())),
             StatementKind::For { body, .. } => collect(body, false, template),
             StatementKind::If { branches, otherwise } => {
                 for body in branches.iter().map(|(_, body)| body).chain([otherwise]) {
@@ -40,7 +41,7 @@ pub(super) fn collect(statements: &[ast::Statement], unconditional: bool, templa
 }
 
 /// The number of the field, if it is new. Whether a second declaration is legal depends on the branches taken.
-fn add(template: &mut Template, name: ast::Name, role: Option<Role>, is_array: bool) -> Option<u32> {
+pub(super) fn add(template: &mut Template, name: ast::Name, role: Option<Role>, is_array: bool) -> Option<u32> {
     let next = template.fields.len() as u32;
     (*template.layout.by_symbol.entry(name.symbol).or_insert(next) == next).then(|| {
         template.layout.symbols.push(name.symbol);

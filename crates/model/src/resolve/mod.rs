@@ -5,6 +5,7 @@
 
 mod actions;
 mod calls;
+mod charts;
 mod controls;
 mod definitions;
 mod expressions;
@@ -12,6 +13,7 @@ mod fields;
 mod nodes;
 mod settings;
 mod statements;
+mod transitions;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -107,6 +109,10 @@ struct Scope {
     locals: Vec<Local>,
     /// In a law: the kind of element, and whether one of its variables has been used.
     law: Option<(ElementKind, bool)>,
+    /// The chart whose steps and signals are named bare.
+    chart: Option<TemplateId>,
+    /// In the condition of a transition.
+    takes_edges: bool,
     /// What the expression being resolved decides.
     decides: Decides,
 }
@@ -210,7 +216,16 @@ impl<'a> Resolver<'a> {
 
     fn scope(&self, template: TemplateId) -> Scope {
         let module = self.bodies[template.index()].module;
-        Scope { template, module, sees_model: true, locals: Vec::new(), law: None, decides: Decides::Nothing }
+        Scope {
+            template,
+            module,
+            sees_model: true,
+            locals: Vec::new(),
+            law: None,
+            chart: None,
+            takes_edges: false,
+            decides: Decides::Nothing,
+        }
     }
 
     fn template(&self, scope: &Scope) -> &Template {

@@ -29,10 +29,11 @@ impl<'a> Resolver<'a> {
                 Statement::When(Box::new(self.when(condition, actions, scope)))
             }
             StatementKind::Grafcet(chart) => {
-                let span = chart.name.span;
-                return self
-                    .error(span, |_| Diagnostic::error("Grafcet charts are not supported yet").label(span, "here"));
+                let declared = Declared::Chart(Box::new(self.chart(chart, scope)));
+                self.declare(chart.name, &chart.indices, declared, chart.span, scope, block);
+                return;
             }
+            StatementKind::Property(property) => Statement::Property(Box::new(self.property(property, scope))),
             StatementKind::Experiment(_) | StatementKind::Layout(_) => return,
             StatementKind::Declare { role, items } => {
                 for item in items {
@@ -69,7 +70,7 @@ impl<'a> Resolver<'a> {
                 let Some(target) = target else { return };
                 Statement::Guess(target, value)
             }
-            StatementKind::Assert { condition, message } => {
+            StatementKind::Assert(ast::Claim { condition, message, .. }) => {
                 let written = || format!("`{}` does not hold", self.sources.snippet(condition.span));
                 let message = message.as_ref().map_or_else(written, |message| message.value.clone());
                 Statement::Watch(self.expr(condition, scope), Some(message.into()), span)
@@ -133,7 +134,7 @@ impl<'a> Resolver<'a> {
             ast::Index::One(index) => Some(Step::Index(self.expr(index, scope))),
             ast::Index::Range(_) => None,
         });
-        Some(Path { field, steps: steps.collect(), span: node.span })
+        Some(Path { in_chart: false, field, steps: steps.collect(), span: node.span })
     }
 
     fn check_lone_list(&mut self, list: &[ast::Node]) {

@@ -128,6 +128,7 @@ impl Units {
                 }
                 self.angular_if_flow(unit)?.times(Dimension::SECOND, 1.0)?
             }
+            Target::StepTime(_) => Dimension::SECOND,
             Target::Attribute(_, Attribute::On) => return None,
             Target::Attribute(node, Attribute::Power) => self.power(node)?,
             Target::Attribute(node, Attribute::Energy) => self.power(node)?.times(Dimension::SECOND, 1.0)?,

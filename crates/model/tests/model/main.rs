@@ -2,6 +2,7 @@
 
 mod bonds;
 mod causality;
+mod charts;
 mod columns;
 mod expressions;
 mod hybrid;

@@ -11,7 +11,9 @@
 //! statement   = role declaration { "," declaration } | "port" ("in" | "out") NAME [TEXT] { "," NAME [TEXT] }
 //!             | nodes { "->" nodes } | ["initial"] expr "=" expr | "guess" path "=" expr
 //!             | "for" NAME "in" range block | "if" expr block { "else" "if" expr block } ["else" block]
-//!             | "when" expr actions | "assert" expr ["," TEXT] | "stop" "when" expr | grafcet | experiment | layout
+//!             | "when" expr actions | ("assert" | "invariant" | "assume") claim | "stop" "when" expr
+//!             | grafcet | experiment | layout
+//! claim       = expr ["," TEXT]
 //! role        = "param" | "var" | "input" | "output" | "discrete"
 //! declaration = NAME [indices] ["=" expr] [TEXT]
 //! nodes       = node { "," node }
@@ -19,6 +21,7 @@
 //! ```
 
 mod bonds;
+mod chart;
 mod cursor;
 mod errors;
 mod expression;

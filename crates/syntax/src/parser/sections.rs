@@ -1,13 +1,10 @@
-//! Parses the blocks that have a grammar of their own: actions, `grafcet`, `experiment` and `layout`.
+//! Parses the blocks that have a grammar of their own: actions, `experiment` and `layout`.
 
 use super::{Parse, Parser};
-use crate::ast::{Assignment, Experiment, Grafcet, LayoutEntry, Name, StatementKind, Step, Transition};
+use crate::ast::{Assignment, Experiment, LayoutEntry, StatementKind};
 use crate::lexer::{TokenKind as K, Usage};
 
 const ACTION_FORM: &str = "actions are written `{ n := n + 1; x := 0 }`";
-const CHART_FORM: &str =
-    "a chart is `grafcet name { … }`, with steps (`initial step fill`) and transitions (`fill -> heat when level > 2`)";
-const STEP_FORM: &str = "a step may hold `on entry { … }`, `on exit { … }` and `ensure condition`";
 const EXPERIMENT_FORM: &str = "write `experiment { stop = 10; interval = 0.1; plot a.e, b.f }`";
 const LAYOUT_FORM: &str = "write `layout { spring at (120, 40) }`";
 
@@ -22,66 +19,6 @@ impl Parser<'_> {
             Ok(())
         })?;
         Ok(actions)
-    }
-
-    pub(super) fn grafcet(&mut self) -> Parse<StatementKind> {
-        self.bump_as(Usage::Keyword);
-        let name = self.name("the name of the chart", CHART_FORM)?;
-        let description = self.string();
-        let (mut steps, mut transitions) = (Vec::new(), Vec::new());
-        self.block(CHART_FORM, |parser| {
-            match parser.keyword() {
-                word @ ("initial" | "step") => {
-                    let initial = word == "initial" && parser.eat_keyword("initial");
-                    parser.expect_keyword("step", CHART_FORM)?;
-                    steps.extend(parser.list(|parser| parser.step(initial))?);
-                }
-                _ => transitions.push(parser.transition()?),
-            }
-            Ok(())
-        })?;
-        Ok(StatementKind::Grafcet(Grafcet { name, description, steps, transitions }))
-    }
-
-    fn step_name(&mut self) -> Parse<Name> {
-        self.name("the name of a step", CHART_FORM)
-    }
-
-    fn step(&mut self, initial: bool) -> Parse<Step> {
-        let name = self.step_name()?;
-        let arguments = self.arguments()?;
-        let mut description = self.string();
-        let (mut on_entry, mut on_exit, mut ensure) = (Vec::new(), Vec::new(), Vec::new());
-        if self.at(K::OpenBrace) {
-            self.block(STEP_FORM, |parser| {
-                if parser.eat_keyword("ensure") {
-                    ensure.push(parser.condition()?);
-                } else if !parser.eat_keyword("on") {
-                    return parser.unexpected("`on` or `ensure`", STEP_FORM);
-                } else if parser.eat_keyword("entry") {
-                    on_entry.extend(parser.actions()?);
-                } else if parser.eat_keyword("exit") {
-                    on_exit.extend(parser.actions()?);
-                } else {
-                    return parser.unexpected("`entry` or `exit`", STEP_FORM);
-                }
-                Ok(())
-            })?;
-            description = description.or_else(|| self.string());
-        }
-        Ok(Step { name, initial, arguments, on_entry, on_exit, ensure, description, span: self.since(name.span) })
-    }
-
-    fn transition(&mut self) -> Parse<Transition> {
-        let start = self.span();
-        let from = self.list(Self::step_name)?;
-        self.expect_operator(K::Arrow, "`->`", CHART_FORM)?;
-        let to = self.list(Self::step_name)?;
-        if self.at(K::Arrow) {
-            return self.refuse(self.span(), "a transition has one arrow", "write each transition on its own line");
-        }
-        let condition = if self.eat_keyword("when") { Some(self.condition()?) } else { None };
-        Ok(Transition { from, to, condition, span: self.since(start) })
     }
 
     pub(super) fn experiment(&mut self) -> Parse<StatementKind> {

@@ -4,8 +4,8 @@ use super::errors::shorten;
 use super::expression::is_expression_keyword;
 use super::{Parse, Parser};
 use crate::ast::{
-    CompareOp, Declaration, Direction, Equation, ExprKind, File, Function, Import, Model, Name, PortDeclaration, Range,
-    Role, Statement, StatementKind,
+    Claim, CompareOp, Declaration, Direction, Equation, ExprKind, File, Function, Import, Model, Name, PortDeclaration,
+    Range, Role, Statement, StatementKind,
 };
 use crate::lexer::{TokenKind as K, Usage};
 
@@ -45,6 +45,9 @@ impl<'a> Parser<'a> {
         match self.peek(1).kind {
             K::Arrow | K::Colon | K::Comma | K::Dot | K::OpenBracket | K::Equals | K::Assign => "",
             K::Star | K::Slash | K::Caret | K::Comparison => "",
+            K::Plus | K::Minus | K::OpenParen if matches!(word, "invariant" | "assume") => {
+                if self.outline().any(|kind| kind == K::Equals) { "" } else { word }
+            }
             K::Plus | K::Minus | K::OpenParen if !matches!(word, "if" | "when" | "assert" | "initial" | "ensure") => "",
             _ => word,
         }
@@ -125,7 +128,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A new name that expressions will use by itself.
-    fn value_name(&mut self, help: &str) -> Parse<Name> {
+    pub(super) fn value_name(&mut self, help: &str) -> Parse<Name> {
         if is_expression_keyword(self.text()) {
             let message = format!("`{}` is a keyword in expressions, so it cannot name a value", self.text());
             return self.refuse(self.span(), &message, "choose another name");
@@ -146,9 +149,10 @@ impl<'a> Parser<'a> {
             "for" => self.repetition(),
             "if" => self.selection(),
             "when" => self.when(),
-            "assert" => self.assertion(),
+            "assert" => self.claim().map(StatementKind::Assert),
+            "invariant" | "assume" => self.property().map(StatementKind::Property),
             "stop" => self.stop(),
-            "grafcet" => self.grafcet(),
+            "grafcet" => self.grafcet(false).map(StatementKind::Grafcet),
             word @ ("model" | "import" | "fn" | "experiment" | "layout" | "language" | "plot") => self.misplaced(word),
             _ if self.at_chain() => self.chain(),
             _ => self.equation(STATEMENT_FORM).map(StatementKind::Equation),
@@ -294,15 +298,16 @@ impl<'a> Parser<'a> {
         Ok(StatementKind::When { condition, actions })
     }
 
-    fn assertion(&mut self) -> Parse<StatementKind> {
-        const FORM: &str = "write `assert x > 0, \"message\"`";
-        self.bump_operator(Usage::Keyword);
+    /// A keyword such as `assert`, a condition, and perhaps a message.
+    pub(super) fn claim(&mut self) -> Parse<Claim> {
+        let form = format!("write `{} x > 0, \"message\"`", self.text());
+        let start = self.bump_operator(Usage::Keyword);
         let condition = self.condition()?;
         let comma = self.eat_operator(K::Comma);
         if comma != self.at(K::Text) {
-            return self.unexpected(if comma { "a message in quotes" } else { "`,`" }, FORM);
+            return self.unexpected(if comma { "a message in quotes" } else { "`,`" }, &form);
         }
-        Ok(StatementKind::Assert { condition, message: self.string() })
+        Ok(Claim { condition, message: self.string(), span: self.since(start) })
     }
 
     fn stop(&mut self) -> Parse<StatementKind> {

@@ -5,6 +5,9 @@
 //! Nesting in the source is capped by [`crate::MAX_NESTING`], so a tree is safe to walk recursively: chains of one
 //! precedence and of `else if` are single nodes, however long. Parentheses leave no node.
 
+mod chart;
+
+pub use self::chart::*;
 use crate::{Span, Symbol};
 
 /// One file. Statements with syntax errors are left out.
@@ -103,10 +106,9 @@ pub enum StatementKind {
         condition: Expr,
         actions: Vec<Assignment>,
     },
-    Assert {
-        condition: Expr,
-        message: Option<Text>,
-    },
+    Assert(Claim),
+    /// `invariant cond, "message"` or `assume cond, "message"`
+    Property(Property),
     /// `stop when cond`
     Stop {
         condition: Expr,
@@ -207,6 +209,15 @@ pub struct Argument {
 pub struct Equation {
     pub left: Expr,
     pub right: Expr,
+    pub span: Span,
+}
+
+/// `cond, "message"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub condition: Expr,
+    pub message: Option<Text>,
+    /// Includes its keyword.
     pub span: Span,
 }
 
@@ -320,34 +331,6 @@ pub struct UnitFactor {
     pub name: Name,
     /// Finite; may be a fraction, as in `Pa^0.5` or `Pa^(1/2)`.
     pub exponent: f64,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Grafcet {
-    pub name: Name,
-    pub description: Option<Text>,
-    pub steps: Vec<Step>,
-    pub transitions: Vec<Transition>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub name: Name,
-    pub initial: bool,
-    pub arguments: Vec<Argument>,
-    pub on_entry: Vec<Assignment>,
-    pub on_exit: Vec<Assignment>,
-    pub ensure: Vec<Expr>,
-    pub description: Option<Text>,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Transition {
-    pub from: Vec<Name>,
-    pub to: Vec<Name>,
-    pub condition: Option<Expr>,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,12 +3,15 @@
 //! A name is now the number of a field or of a local, a unit is a factor already applied, and every call and every
 //! argument list has been checked.
 
+pub(crate) mod chart;
+
 use std::sync::Arc;
 
 use halfarrow_expr::{Binary, Unary};
 use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
 use halfarrow_syntax::{Diagnostic, FileId, Span, Symbol, Symbols};
 
+use self::chart::{Chart, Property};
 use crate::names::{Layout, TemplateId};
 use crate::units::Dimension;
 use crate::{Quantity, Stated};
@@ -123,6 +126,7 @@ pub(crate) enum Declared {
     Variable(Role, Option<Expr>),
     Discrete(Option<Expr>),
     Port(Direction),
+    Chart(Box<Chart>),
     Element(Element),
     /// The arguments are sorted by their fields.
     Component(TemplateId, Vec<(u32, Expr)>),
@@ -180,6 +184,7 @@ pub(crate) enum Statement {
     /// The condition of a `stop when`, or that of an `assert` with its message.
     Watch(Expr, Option<Arc<str>>, Span),
     When(Box<When>),
+    Property(Box<Property>),
     For(Loop),
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
 }
@@ -219,8 +224,9 @@ pub(crate) struct Equation {
     pub span: Span,
 }
 
-/// Starts at a field of the model in which it is written.
+/// Starts at a field of the model in which it is written, or of the chart.
 pub(crate) struct Path {
+    pub in_chart: bool,
     pub field: u32,
     pub steps: Vec<Step>,
     pub span: Span,
@@ -290,4 +296,6 @@ pub(crate) enum Builtin {
     Step,
     Pulse,
     NoEvent,
+    Rising,
+    Falling,
 }
