@@ -58,10 +58,10 @@ def tight_curve(program: Halfarrow | Sundials, workload: Workload) -> Curve:
 
 
 def reference_for(workload: Workload, peer: Program) -> Curve:
-    if workload.closed_form is not None:
-        return [workload.closed_form(time) for time in workload.experiment.times]
+    if workload.solution is not None:
+        return [workload.solution(time) for time in workload.experiment.times]
     if not isinstance(peer, Sundials):
-        raise BenchError(f"{peer.name} cannot make a reference, and there is no closed form")
+        raise BenchError(f"{peer.name} cannot make a reference, and the solution is not known")
     reference = tight_curve(peer, workload)
     if workload.published:
         deviation = error([*reference[:-1], list(workload.published)], reference)

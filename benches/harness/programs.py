@@ -12,8 +12,9 @@ from pathlib import Path
 
 from . import toolchain
 from .curves import Curve, at_times
+from .netlists import NETLISTS
 from .toolchain import BENCHES, BenchError
-from .workloads import LC_SECTIONS, Experiment, Workload
+from .workloads import Experiment, Workload
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,13 @@ class Setting:
     # `None` leaves these to the program.
     atol: float | None = None
     longest_step: float | None = None
+    # ngspice's rule of integration.
+    rule: str | None = None
 
     def __str__(self) -> str:
         parts = {"rtol": self.rtol, "atol": self.atol, "step": self.longest_step}
-        return ", ".join(f"{name} {value:.1e}" for name, value in parts.items() if value is not None)
+        words = [f"{name} {value:.1e}" for name, value in parts.items() if value is not None]
+        return ", ".join([*words, self.rule] if self.rule else words)
 
 
 @dataclass(frozen=True)
@@ -147,7 +151,7 @@ class OpenModelica(Program):
 
 
 class Ngspice(Program):
-    """The LC line as a netlist. Writing the netlist is not timed."""
+    """The circuit as a netlist. Writing the netlist is not timed."""
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
@@ -156,29 +160,40 @@ class Ngspice(Program):
         self.name = f"ngspice {version[1]}" if version else "ngspice"
 
     def scans(self, workload: Workload) -> list[list[Setting]]:
-        # The trapezoidal rule at an even step suits a travelling pulse best, so the step is scanned and the
-        # tolerances are too loose to shorten it.
-        return [[Setting(0.1, 1e-3, self.experiment.interval * 0.8**index) for index in range(2, 30)]]
+        interval = self.experiment.interval
+        if self.experiment.name == "lc_line":
+            # The trapezoidal rule at an even step suits a travelling pulse best, so the step is scanned and the
+            # tolerances are too loose to shorten it.
+            return [[Setting(0.1, 1e-3, interval * 0.8**index) for index in range(2, 30)]]
+        # Either the tolerance or the longest step may be the cheaper way to the error, by either rule.
+        by_tolerance = [(10 ** (-index / 2), interval) for index in range(2, 15)]
+        by_step = [[(rtol, interval * 0.7**index) for index in range(20)] for rtol in (1e-1, 1e-2, 1e-3)]
+        return [
+            [Setting(rtol, None, step, rule) for rtol, step in series]
+            for rule in ("trap", "gear")
+            for series in (by_tolerance, *by_step)
+        ]
 
     def prepare(self, setting: Setting, folder: Path) -> Sequence[str | Path]:
-        size, load = 1 / LC_SECTIONS, f"v(n{LC_SECTIONS})"
-        lines = ["LC line", "B1 n0 0 V=exp(-(time-0.3)*(time-0.3)/0.0025)"]
-        for k in range(1, LC_SECTIONS + 1):
-            lines += [f"L{k} n{k - 1} n{k} {size}", f"C{k} n{k} 0 {size}"]
-        lines += [
-            f"R1 n{LC_SECTIONS} 0 2",
-            f".options noinit reltol={setting.rtol} abstol={setting.atol} vntol={setting.atol} chgtol={setting.atol}",
+        netlist = NETLISTS[self.experiment.name]()
+        options = f"noinit reltol={setting.rtol} method={setting.rule or 'trap'}"
+        if setting.atol is not None:
+            options += f" abstol={setting.atol} vntol={setting.atol} chgtol={setting.atol}"
+        lines = [
+            self.experiment.name,
+            *netlist.lines,
+            f".options {options}",
             ".control",
-            f"save {load}",
+            f"save {netlist.output}",
             f"tran {self.experiment.interval} {self.experiment.stop} 0 {setting.longest_step} uic",
-            f"linearize {load}",
-            f"wrdata result.txt {load}",
+            f"linearize {netlist.output}",
+            f"wrdata result.txt {netlist.output}",
             "quit",
             ".endc",
             ".end",
         ]
-        (folder / "line.cir").write_text("\n".join(lines) + "\n")
-        return [self.binary, "--batch", "--no-spiceinit", "line.cir"]
+        (folder / "circuit.cir").write_text("\n".join(lines) + "\n")
+        return [self.binary, "--batch", "--no-spiceinit", "circuit.cir"]
 
     def read(self, folder: Path) -> tuple[Sequence[Sequence[str]], float | None]:
         return [line.split() for line in (folder / "result.txt").read_text().splitlines()], None

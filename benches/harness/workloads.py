@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from . import curves
+from . import curves, switching
 from .toolchain import BENCHES
 
 LC_SECTIONS = 10_000
@@ -42,9 +42,9 @@ class Workload:
     is_slow: bool = False
     # The values of atol / rtol that both sides may choose from.
     floors: tuple[float, ...] = (1.0,)
-    # The rtol of the reference, which is the peer's run unless there is a closed form.
+    # The rtol of the reference, which is the peer's run unless the solution is known.
     tight: float = 1e-10
-    closed_form: Callable[[float], list[float]] | None = None
+    solution: Callable[[float], list[float]] | None = None
     # The outputs at the stop time that the reference must reproduce.
     published: tuple[float, ...] = ()
 
@@ -57,7 +57,7 @@ WORKLOADS = (
         target=1 / 200,
         must=1 / 200,
         is_slow=True,
-        closed_form=curves.dc_motor,
+        solution=curves.dc_motor,
     ),
     Workload(
         Experiment("robertson", 4000, 40, ("a.q", "b.q", "c.q")),
@@ -115,6 +115,25 @@ WORKLOADS = (
         error=1e-2,
         is_slow=True,
         tight=1e-6,
-        closed_form=partial(curves.lc_line, sections=LC_SECTIONS),
+        solution=partial(curves.lc_line, sections=LC_SECTIONS),
+    ),
+    Workload(
+        Experiment("buck", 0.5, 5e-4, ("c.e",)),
+        "ngspice",
+        target=1 / 50,
+        must=1 / 50,
+        error=1e-2,
+        is_slow=True,
+        tight=1e-8,
+        solution=partial(switching.buck, stop=0.5),
+    ),
+    Workload(
+        Experiment("diode_ladder", 20, 0.05, ("c[100].e",)),
+        "ngspice",
+        target=0.5,
+        must=0.5,
+        error=1e-2,
+        tight=1e-6,
+        solution=partial(switching.diode_ladder, stop=20),
     ),
 )
