@@ -27,6 +27,7 @@
 mod diagnostic;
 mod disk;
 mod error;
+mod event;
 mod model;
 mod options;
 mod report;
@@ -36,6 +37,7 @@ mod statistics;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind};
+pub use event::{Event, EventKind};
 pub use model::Model;
 pub use options::{Method, Options};
 pub use report::{DependentStorage, Element, Report};

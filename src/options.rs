@@ -125,6 +125,7 @@ pub struct Options {
     step: Option<f64>,
     evaluator: Evaluator,
     pub(crate) variables: Option<Vec<String>>,
+    pub(crate) events: bool,
 }
 
 impl Options {
@@ -166,6 +167,12 @@ impl Options {
     /// The paths of the variables to report, in which `*` is a wildcard.
     pub fn variables(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { variables: Some(paths.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Whether to report each [`Event`](crate::Event), to [`Results::events`](crate::Results::events) or to an
+    /// [`Observer`](crate::Observer). The default is not to, since describing them takes time.
+    pub fn events(self, wanted: bool) -> Self {
+        Self { events: wanted, ..self }
     }
 
     /// Forces an evaluator, for the project's own tests and benchmarks. Not part of the API.

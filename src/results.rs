@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Index};
 
-use crate::{Diagnostic, Observer, Statistics};
+use crate::{Diagnostic, Event, Observer, Statistics};
 
 /// A variable that a run reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +54,11 @@ impl Results {
         &self.variables
     }
 
+    /// The events in order, if [`Options::events`](crate::Options::events) asked for them.
+    pub fn events(&self) -> &[Event] {
+        &self.collected.events
+    }
+
     /// The notes and warnings about the model and the run.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.collected.diagnostics
@@ -81,12 +86,13 @@ impl Index<&str> for Results {
 pub(crate) struct Collector {
     time: Vec<f64>,
     columns: Vec<Vec<f64>>,
+    events: Vec<Event>,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Collector {
     pub fn new(columns: usize) -> Self {
-        Self { time: Vec::new(), columns: vec![Vec::new(); columns], diagnostics: Vec::new() }
+        Self { time: Vec::new(), columns: vec![Vec::new(); columns], events: Vec::new(), diagnostics: Vec::new() }
     }
 }
 
@@ -96,6 +102,11 @@ impl Observer for Collector {
         for (column, &value) in self.columns.iter_mut().zip(values) {
             column.push(value);
         }
+        ControlFlow::Continue(())
+    }
+
+    fn event(&mut self, event: Event) -> ControlFlow<()> {
+        self.events.push(event);
         ControlFlow::Continue(())
     }
 

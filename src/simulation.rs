@@ -12,7 +12,7 @@ use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::model::Flattened;
 use crate::results::Collector;
-use crate::{Diagnostic, Error, ErrorKind, Options, Results, Statistics, Variable};
+use crate::{Diagnostic, Error, ErrorKind, Event, Options, Results, Statistics, Variable};
 
 /// 8 GB.
 const MOST_COLLECTED_VALUES: f64 = 1e9;
@@ -26,6 +26,11 @@ pub trait Observer {
 
     /// Hears how far the solver has come. It may be called after every step, so it should be cheap.
     fn progress(&mut self, _time: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Takes an event, if [`Options::events`] asked for them.
+    fn event(&mut self, _event: Event) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 
@@ -45,6 +50,7 @@ pub struct Simulation {
     columns: Vec<Column>,
     variables: Vec<Variable>,
     settings: Settings,
+    wants_events: bool,
 }
 
 impl Simulation {
@@ -60,12 +66,24 @@ impl Simulation {
         };
         let variables = columns.iter().map(|column| Variable { path: column.path.clone(), unit: column.unit.clone() });
         model.duration += started.elapsed();
-        Ok(Self { model, variables: variables.collect(), columns, settings })
+        Ok(Self { model, variables: variables.collect(), columns, settings, wants_events: options.events })
     }
 
     /// The variables of each row.
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// The paths of the model's `Switch`es, `Diode`s and controlled junctions, as events name them.
+    pub fn switches(&self) -> Vec<String> {
+        let flat = &self.model.flat;
+        flat.switches.iter().map(|switch| flat.names.path(flat.nodes[switch.node.index()].name)).collect()
+    }
+
+    /// The paths of the steps of the model's charts, as events name them.
+    pub fn steps(&self) -> Vec<String> {
+        let flat = &self.model.flat;
+        flat.charts.steps.iter().map(|step| flat.names.path(step.name)).collect()
     }
 
     /// The time at which a complete run ends, in seconds.
@@ -133,7 +151,8 @@ impl Simulation {
         for warning in warnings {
             observer.diagnostic(warning.clone());
         }
-        let mut relay = Relay { observer, names: &flat.names, sources, stop: self.stop(), rows: 0 };
+        let (stop, wants_events) = (self.stop(), self.wants_events);
+        let mut relay = Relay { observer, names: &flat.names, sources, stop, wants_events, rows: 0 };
         let outcome = simulate::run(flat, &self.columns, &self.settings, &mut relay);
         let statistics = Statistics::new(&outcome, relay.rows, *duration);
         let failure = |kind, errors| Error::new(kind, flat.names.trace_all(errors), sources);
@@ -158,17 +177,32 @@ struct Relay<'a, O: ?Sized> {
     names: &'a Names,
     sources: &'a Arc<Sources>,
     stop: f64,
+    wants_events: bool,
     rows: u64,
+}
+
+impl<O: ?Sized> Relay<'_, O> {
+    fn tidy(&self, time: f64) -> f64 {
+        if time == self.stop { time } else { as_written(time) }
+    }
 }
 
 impl<O: Observer + ?Sized> simulate::Observer for Relay<'_, O> {
     fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
         self.rows += 1;
-        self.observer.row(if time == self.stop { time } else { as_written(time) }, values)
+        self.observer.row(self.tidy(time), values)
     }
 
     fn progress(&mut self, time: f64) -> ControlFlow<()> {
         self.observer.progress(time)
+    }
+
+    fn wants_events(&self) -> bool {
+        self.wants_events
+    }
+
+    fn event(&mut self, simulate::Event { time, kind, subject, cause }: simulate::Event) -> ControlFlow<()> {
+        self.observer.event(Event { time: self.tidy(time), kind: kind.into(), subject, cause })
     }
 
     fn remark(&mut self, remark: syntax::Diagnostic) {

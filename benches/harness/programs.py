@@ -167,7 +167,8 @@ class Ngspice(Program):
             return [[Setting(0.1, 1e-3, interval * 0.8**index) for index in range(2, 30)]]
         # Either the tolerance or the longest step may be the cheaper way to the error, by either rule.
         by_tolerance = [(10 ** (-index / 2), interval) for index in range(2, 15)]
-        by_step = [[(rtol, interval * 0.7**index) for index in range(20)] for rtol in (1e-1, 1e-2, 1e-3)]
+        shrink = 0.7 if workload.is_slow else 0.85
+        by_step = [[(rtol, interval * shrink**index) for index in range(20)] for rtol in (1e-1, 1e-2, 1e-3)]
         return [
             [Setting(rtol, None, step, rule) for rtol, step in series]
             for rule in ("trap", "gear")

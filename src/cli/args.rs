@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand};
 use halfarrow::{Error, Method, Model, Options};
 
 /// Bond-graph modelling and simulation
@@ -71,6 +71,12 @@ pub struct RunArgs {
     /// Write a .csv, .parquet, .mat, .svg or .png file, or - for CSV on standard output; repeatable
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
+    /// Draw switches and steps as bands under a plot's curves: all, or those named, as in "valve,cycle,d[*]"
+    #[arg(long, value_name = "PATHS", value_parser = paths, num_args = 0..=1, action = ArgAction::Append)]
+    bands: Option<Vec<Paths>>,
+    /// Write each switching, firing and jump as CSV, with its time and cause; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
     /// Write the statistics of the run as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
@@ -130,7 +136,7 @@ impl RunArgs {
         }
         let method = self.method.as_deref().map(str::parse::<Method>).transpose()?;
         let variables = (!self.vars.is_empty()).then(|| self.vars.iter().flat_map(|paths| &paths.0));
-        let mut options = Options::new();
+        let mut options = Options::new().events(self.events.is_some() || self.bands.is_some());
         options = given(options, self.stop, Options::stop);
         options = given(options, self.interval, Options::interval);
         options = given(options, method, Options::method);
@@ -139,6 +145,11 @@ impl RunArgs {
         options = given(options, self.step, Options::step);
         options = given(options, self.evaluator.as_deref(), Options::evaluator);
         Ok(given(options, variables, Options::variables))
+    }
+
+    /// The patterns of `--bands`, if it is given.
+    pub fn bands(&self) -> Option<Vec<&str>> {
+        Some(self.bands.as_ref()?.iter().flat_map(|paths| &paths.0).map(String::as_str).collect())
     }
 }
 
@@ -161,7 +172,7 @@ fn paths(text: &str) -> Result<Paths, &'static str> {
     };
     let paths: Vec<String> =
         text.split(separates).map(str::trim).filter(|path| !path.is_empty()).map(str::to_owned).collect();
-    if paths.is_empty() { Err("name a variable, as in spring.e") } else { Ok(Paths(paths)) }
+    if paths.is_empty() { Err("write a path, as in spring.e") } else { Ok(Paths(paths)) }
 }
 
 /// Reads `0.02`, `20ms`, `20 [ms]`, or a constant expression such as `1/50`.

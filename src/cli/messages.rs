@@ -34,6 +34,10 @@ pub fn wrong_call(message: String, help: &str) -> Status {
     Status::WrongCall
 }
 
+pub fn warn(message: &str, help: &str) {
+    show_in(&Diagnostic::warning(message).help(help), &Sources::default());
+}
+
 /// A reader that has seen enough and closed its pipe is no failure.
 pub fn cannot_write(path: &Path, error: &io::Error) -> Status {
     let help = match error.kind() {

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod events;
 mod examples;
 mod fmt;
 mod interrupt;

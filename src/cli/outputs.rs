@@ -1,12 +1,13 @@
-//! Where the rows of a run go: files by their extension, a pipe, or the terminal.
+//! Where the rows and events of a run go: files by their extension, a pipe, or the terminal.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{self, Path, PathBuf};
 
-use halfarrow::Simulation;
-use halfarrow_formats::{CsvWriter, Heading, MatWriter, ParquetWriter, RowWriter, Target, is_stream};
+use halfarrow::{Event, EventKind, Simulation};
+use halfarrow_formats::{CsvWriter, EventWriter, Heading, MatWriter, ParquetWriter, RowWriter, Target, is_stream};
 use halfarrow_render::{Plot, Terminal, final_values};
 
+use super::events::{Bands, check_log_name};
 use super::messages::{cannot_write, wrong_call};
 use super::{Outcome, Status, progress};
 
@@ -18,6 +19,7 @@ enum Format {
     Svg,
     Png,
     Terminal,
+    Events,
 }
 
 /// An output that is known to be writable, before the model is known to be sound.
@@ -28,24 +30,37 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// With no paths, a terminal gets a summary and anything else the CSV.
-    pub fn open_all(paths: &[PathBuf]) -> Outcome<Vec<Self>> {
+    /// With no paths, a terminal gets a summary and anything else the CSV, unless the log of events goes there.
+    pub fn open_all(paths: &[PathBuf], log: Option<&Path>) -> Outcome<Vec<Self>> {
         let open = |path: &Path, format| Ok(Self { path: path.to_owned(), format, target: open(path)? });
-        if paths.is_empty() {
+        let mut destinations = paths.iter().map(|path| open(path, format_of(path)?)).collect::<Outcome<Vec<_>>>()?;
+        if paths.is_empty() && !log.is_some_and(is_standard_output) {
             let format = if io::stdout().is_terminal() { Format::Terminal } else { Format::Csv };
-            return Ok(vec![open(Path::new("-"), format)?]);
+            destinations.push(open(Path::new("-"), format)?);
         }
-        paths.iter().map(|path| open(path, format_of(path)?)).collect()
+        if let Some(log) = log {
+            check_log_name(log)?;
+            if is_standard_output(log) && paths.iter().any(|path| is_standard_output(path)) {
+                let message = "the rows and the events would be mixed on standard output".to_owned();
+                return Err(wrong_call(message, "write one of them to a file"));
+            }
+            destinations.push(open(log, Format::Events)?);
+        }
+        Ok(destinations)
     }
 
-    pub fn into_output(self, simulation: &Simulation, title: &str) -> Outcome<Output> {
+    pub fn is_plot(&self) -> bool {
+        matches!(self.format, Format::Svg | Format::Png | Format::Terminal)
+    }
+
+    pub fn into_output(self, simulation: &Simulation, title: &str, bands: &Bands) -> Outcome<Output> {
         let Self { path, format, target } = self;
         // Rows that scroll by are their own sign of progress, and a bar would garble them.
-        if format == Format::Csv && is_stream(&path) && io::stdout().is_terminal() {
+        if matches!(format, Format::Csv | Format::Events) && is_stream(&path) && io::stdout().is_terminal() {
             progress::finish();
         }
-        match writer(format, target, simulation, title) {
-            Ok(writer) => Ok(Output { path, writer }),
+        match writer(format, target, simulation, title, bands) {
+            Ok(writer) => Ok(Output { path, writer, is_log: format == Format::Events }),
             Err(error) => Err(cannot_write(&path, &error).max(Status::WrongCall)),
         }
     }
@@ -53,7 +68,22 @@ impl Destination {
 
 pub struct Output {
     pub path: PathBuf,
-    pub writer: Box<dyn RowWriter>,
+    pub writer: Box<dyn Writer>,
+    pub is_log: bool,
+}
+
+pub trait Writer: RowWriter {
+    fn event(&mut self, _event: &Event) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Writer for CsvWriter {}
+impl Writer for ParquetWriter {}
+impl Writer for MatWriter {}
+
+fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
 pub fn open(path: &Path) -> Outcome<Target> {
@@ -94,11 +124,18 @@ pub fn refuse_clashes<'a>(outputs: impl Iterator<Item = &'a PathBuf>, inputs: &[
     Ok(())
 }
 
-fn writer(format: Format, target: Target, simulation: &Simulation, title: &str) -> io::Result<Box<dyn RowWriter>> {
+fn writer(
+    format: Format,
+    target: Target,
+    simulation: &Simulation,
+    title: &str,
+    bands: &Bands,
+) -> io::Result<Box<dyn Writer>> {
     let columns = || simulation.variables().iter().map(|variable| (variable.path(), variable.unit()));
     let headings: Vec<Heading> = columns().map(|(path, unit)| Heading { path, unit }).collect();
-    let plot = || Plot::new(title, &columns().collect::<Vec<_>>());
+    let plot = || Plot::new(title, &columns().collect::<Vec<_>>()).with_bands(&bands.switches, &bands.steps);
     Ok(match format {
+        Format::Events => Box::new(EventWriter::new(target)),
         Format::Csv => Box::new(CsvWriter::new(target, &headings)),
         Format::Parquet => Box::new(ParquetWriter::new(target, &headings)?),
         Format::Mat => {
@@ -114,10 +151,23 @@ fn writer(format: Format, target: Target, simulation: &Simulation, title: &str) 
     })
 }
 
+fn mark(plot: &mut Plot, event: &Event) -> io::Result<()> {
+    if let EventKind::Switch { on } | EventKind::Step { active: on } = event.kind {
+        plot.set_band(&event.subject, event.time, on);
+    }
+    Ok(())
+}
+
 struct Picture {
     plot: Plot,
     target: Target,
     encode: fn(&Plot) -> io::Result<Vec<u8>>,
+}
+
+impl Writer for Picture {
+    fn event(&mut self, event: &Event) -> io::Result<()> {
+        mark(&mut self.plot, event)
+    }
 }
 
 impl RowWriter for Picture {
@@ -138,6 +188,12 @@ struct Summary {
     variables: Vec<halfarrow::Variable>,
     time: f64,
     values: Vec<f64>,
+}
+
+impl Writer for Summary {
+    fn event(&mut self, event: &Event) -> io::Result<()> {
+        mark(&mut self.plot, event)
+    }
 }
 
 impl RowWriter for Summary {

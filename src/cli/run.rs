@@ -4,14 +4,15 @@ use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use halfarrow::{Diagnostic, Ending, Observer, Statistics};
-use halfarrow_formats::{RowWriter, is_stream};
+use halfarrow::{Diagnostic, Ending, Event, Observer, Statistics};
+use halfarrow_formats::is_stream;
 use halfarrow_render::short_number;
 use serde_json::json;
 
 use super::args::RunArgs;
-use super::messages::{self, cannot_write, counted, report, say, wrong_call};
-use super::outputs::{self, Destination, Output};
+use super::events::Bands;
+use super::messages::{self, cannot_write, counted, report, say, warn, wrong_call};
+use super::outputs::{self, Destination, Output, Writer};
 use super::{Outcome, Status, interrupt, progress};
 
 /// How long a row may wait in a buffer, so that a reader sees a slow run go, and a closed pipe is noticed.
@@ -24,16 +25,20 @@ pub fn run(args: &RunArgs) -> Outcome {
         return Err(wrong_call(message.to_owned(), "set the accuracy with `--rtol` and `--atol`"));
     }
     interrupt::install();
-    let destinations = Destination::open_all(&args.output)?;
+    let destinations = Destination::open_all(&args.output, args.events.as_deref())?;
+    if args.bands().is_some() && !destinations.iter().any(Destination::is_plot) {
+        warn("`--bands` has no effect, since no output is a plot", "add one, as in `-o plot.svg`");
+    }
     let stats = args.stats.as_ref().map(|path| outputs::open(path).map(|target| (path, target))).transpose()?;
 
     progress::start();
     let _bar = FinishProgress;
     let simulation = args.model.load().and_then(|model| model.prepare(&options)).map_err(report)?;
-    outputs::refuse_clashes(args.output.iter().chain(&args.stats), simulation.files())?;
+    outputs::refuse_clashes(args.output.iter().chain(&args.events).chain(&args.stats), simulation.files())?;
+    let bands = args.bands().map(|patterns| Bands::choose(&simulation, &patterns)).transpose()?.unwrap_or_default();
     let file_stem = args.model.file.file_stem().unwrap_or_default().to_string_lossy();
     let title = args.model.model.as_deref().unwrap_or(&file_stem);
-    let outputs = destinations.into_iter().map(|destination| destination.into_output(&simulation, title));
+    let outputs = destinations.into_iter().map(|destination| destination.into_output(&simulation, title, &bands));
     let mut recorder = Recorder::new(outputs.collect::<Outcome<_>>()?, simulation.stop());
 
     let outcome = simulation.stream(&mut recorder);
@@ -99,21 +104,22 @@ fn to_json(statistics: &Statistics) -> String {
     format!("{json:#}\n")
 }
 
-/// Hands each row to every output. One that fails is dropped, and the run goes on while any is left.
+/// Hands each row and event to every output. One that fails is dropped, and the run goes on while any is left.
 struct Recorder {
     outputs: Vec<Output>,
     status: Status,
     stop: f64,
     has_rows: bool,
+    events: u64,
     flushes: Metronome,
 }
 
 impl Recorder {
     fn new(outputs: Vec<Output>, stop: f64) -> Self {
-        Self { outputs, status: Status::Success, stop, has_rows: false, flushes: Metronome::new() }
+        Self { outputs, status: Status::Success, stop, has_rows: false, events: 0, flushes: Metronome::new() }
     }
 
-    fn each(&mut self, mut write: impl FnMut(&mut dyn RowWriter) -> io::Result<()>) {
+    fn each(&mut self, mut write: impl FnMut(&mut dyn Writer) -> io::Result<()>) {
         self.outputs.retain_mut(|output| match write(&mut *output.writer) {
             Ok(()) => true,
             Err(error) => {
@@ -135,10 +141,11 @@ impl Recorder {
     }
 
     fn finish(mut self, rows: u64) -> Status {
-        for Output { path, writer } in self.outputs {
+        for Output { path, writer, is_log } in self.outputs {
             match writer.finish() {
                 Ok(()) if io::stderr().is_terminal() && !is_stream(&path) => {
-                    say(&format!("wrote {} to {}", counted(rows, "row"), path.display()));
+                    let amount = if is_log { counted(self.events, "event") } else { counted(rows, "row") };
+                    say(&format!("wrote {amount} to {}", path.display()));
                 }
                 Ok(()) => {}
                 Err(error) => self.status = self.status.max(cannot_write(&path, &error)),
@@ -162,6 +169,12 @@ impl Observer for Recorder {
 
     fn progress(&mut self, time: f64) -> ControlFlow<()> {
         progress::advance(time);
+        self.carry_on()
+    }
+
+    fn event(&mut self, event: Event) -> ControlFlow<()> {
+        self.events += 1;
+        self.each(|writer| writer.event(&event));
         self.carry_on()
     }
 

@@ -1,4 +1,4 @@
-//! Results as CSV (RFC 4180, with line feeds), each number in the fewest digits that read back as the same value.
+//! Results and events as CSV (RFC 4180, with line feeds), each number in the fewest digits that read back exactly.
 
 use std::io::{self, Write};
 
@@ -15,17 +15,28 @@ pub struct CsvWriter {
 
 impl CsvWriter {
     pub fn new(target: Target, headings: &[Heading]) -> Self {
-        let mut header = TIME.path.to_owned();
-        for Heading { path, .. } in headings {
-            header.push(',');
-            if path.contains([',', '"', '\n', '\r']) {
-                header.extend(["\"", &path.replace('"', "\"\""), "\""]);
-            } else {
-                header.push_str(path);
-            }
+        Self::with_header(target, headings.iter().map(|heading| heading.path))
+    }
+
+    fn with_header<'a>(target: Target, after_time: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut writer = Self { target, pending: TIME.path.into(), has_rows: false };
+        after_time.into_iter().for_each(|name| writer.next_text(name));
+        writer.pending.push(b'\n');
+        writer
+    }
+
+    fn next_text(&mut self, text: &str) {
+        self.pending.push(b',');
+        if text.contains([',', '"', '\n', '\r']) {
+            self.pending.extend_from_slice(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
+        } else {
+            self.pending.extend_from_slice(text.as_bytes());
         }
-        header.push('\n');
-        Self { target, pending: header.into_bytes(), has_rows: false }
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        self.pending.push(b'\n');
+        if self.pending.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn number(&mut self, value: f64) {
@@ -43,8 +54,7 @@ impl RowWriter for CsvWriter {
             self.pending.push(b',');
             self.number(value);
         }
-        self.pending.push(b'\n');
-        if self.pending.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+        self.end_line()
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -58,5 +68,52 @@ impl RowWriter for CsvWriter {
 
     fn finish(self: Box<Self>) -> io::Result<()> {
         self.target.put(&self.pending)
+    }
+}
+
+/// A line of the log of events.
+#[derive(Clone, Copy, Debug)]
+pub struct EventRecord<'a> {
+    pub time: f64,
+    pub kind: &'a str,
+    pub subject: &'a str,
+    pub change: &'a str,
+    pub cause: &'a str,
+    pub lost_energy: Option<f64>,
+}
+
+/// The log of events. Rows only tell it that the run has begun.
+pub struct EventWriter(CsvWriter);
+
+impl EventWriter {
+    pub fn new(target: Target) -> Self {
+        Self(CsvWriter::with_header(target, ["kind", "subject", "change", "cause", "lost_energy"]))
+    }
+
+    pub fn record(&mut self, record: EventRecord) -> io::Result<()> {
+        self.0.number(record.time);
+        for text in [record.kind, record.subject, record.change, record.cause] {
+            self.0.next_text(text);
+        }
+        self.0.pending.push(b',');
+        if let Some(energy) = record.lost_energy {
+            self.0.number(energy);
+        }
+        self.0.end_line()
+    }
+}
+
+impl RowWriter for EventWriter {
+    fn row(&mut self, _time: f64, _values: &[f64]) -> io::Result<()> {
+        self.0.has_rows = true;
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        Box::new(self.0).finish()
     }
 }

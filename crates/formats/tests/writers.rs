@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use halfarrow_formats::{CsvWriter, Heading, MatWriter, ParquetWriter, RowWriter, Target};
+use halfarrow_formats::{CsvWriter, EventRecord, EventWriter, Heading, MatWriter, ParquetWriter, RowWriter, Target};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::RowAccessor;
 
@@ -19,6 +19,28 @@ fn write(mut writer: Box<dyn RowWriter>, rows: impl IntoIterator<Item = [f64; 3]
 
 fn file_count(folder: &Path) -> usize {
     fs::read_dir(folder).unwrap().count()
+}
+
+#[test]
+fn the_log_of_events_quotes_its_texts() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("events.csv");
+    let mut writer = Box::new(EventWriter::new(Target::create(&path).unwrap()));
+    let record = EventRecord {
+        time: 2.0,
+        kind: "switch",
+        subject: "s[1,2]",
+        change: "on",
+        cause: "a \"b\"\nc",
+        lost_energy: None,
+    };
+    writer.record(record).unwrap();
+    writer.record(EventRecord { subject: "c", cause: "", lost_energy: Some(0.1), ..record }).unwrap();
+    writer.finish().unwrap();
+    assert_eq!(
+        fs::read_to_string(path).unwrap(),
+        "time,kind,subject,change,cause,lost_energy\n2,switch,\"s[1,2]\",on,\"a \"\"b\"\"\nc\",\n2,switch,c,on,,0.1\n"
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! Internal to `halfarrow`, which is the only public API.
 
 mod axis;
+mod bands;
 mod panel;
 mod plot;
 mod png;

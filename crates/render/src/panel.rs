@@ -46,7 +46,7 @@ fn variable(path: &str) -> Option<&str> {
 }
 
 /// The path with `*` for its indices.
-fn family(path: &str) -> String {
+pub fn family(path: &str) -> String {
     let parts =
         path.split('[').map(|part| part.split_once(']').map_or(part.to_owned(), |(_, rest)| format!("*]{rest}")));
     parts.collect::<Vec<_>>().join("[")

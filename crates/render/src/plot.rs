@@ -3,6 +3,8 @@
 //! Rows fall into buckets, and a bucket keeps only its lowest and its highest point, so no peak is lost. When there
 //! are too many buckets, neighbours merge.
 
+use crate::bands::Bands;
+
 /// At least half of these are in use, which is one for each pixel of a plot's width.
 const MOST_BUCKETS: usize = 4096;
 /// More could not be told apart.
@@ -63,6 +65,7 @@ pub struct Plot {
     pub(crate) curves: Vec<Curve>,
     /// How many variables there are, drawn or not.
     pub(crate) columns: usize,
+    pub(crate) bands: Bands,
     pub(crate) times: (f64, f64),
     rows: u64,
     bucket_rows: u64,
@@ -76,7 +79,18 @@ impl Plot {
             Curve { name: name.to_owned(), unit: unit.map(str::to_owned), column, ends: None, buckets: Vec::new() }
         };
         let curves = crate::spread(columns.len(), MOST_CURVES).map(curve).collect();
-        Self { title: title.to_owned(), curves, columns: columns.len(), times: (0.0, 0.0), rows: 0, bucket_rows: 1 }
+        let (title, bands) = (title.to_owned(), Bands::default());
+        Self { title, curves, columns: columns.len(), bands, times: (0.0, 0.0), rows: 0, bucket_rows: 1 }
+    }
+
+    /// Adds a band under the curves for each name. Of very many, a sample is drawn, and the plot says so.
+    pub fn with_bands(self, switches: &[String], steps: &[String]) -> Self {
+        Self { bands: Bands::new(switches, steps), ..self }
+    }
+
+    /// Bands start off. Times must not fall, and a name without a band is ignored.
+    pub fn set_band(&mut self, name: &str, time: f64, on: bool) {
+        self.bands.set(name, time, on);
     }
 
     /// Times must not fall, and all numbers must be finite.

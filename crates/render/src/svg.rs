@@ -1,6 +1,7 @@
-//! Draws a plot as SVG: panels stacked over one time axis, each with its legend to the right.
+//! Draws a plot as SVG: panels stacked over one time axis, each with its legend to the right, and bands below.
 
 use crate::axis::Axis;
+use crate::bands::{Band, Stretch, stretches};
 use crate::panel::{Panel, arrange};
 use crate::plot::{Curve, Plot};
 use crate::{label, spread};
@@ -10,6 +11,8 @@ const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00
 /// Viridis, without its palest end, for more curves than can have a style each.
 const RAMP: [[f64; 3]; 5] = [[68., 1., 84.], [62., 74., 137.], [38., 130., 142.], [53., 183., 121.], [181., 222., 43.]];
 const INK: &str = "#222222";
+const SWITCH_COLOUR: &str = "#44546a";
+const STEP_COLOUR: &str = "#00805e";
 
 const FRAME_WIDTH: f64 = 720.0;
 const TITLE_HEIGHT: f64 = 48.0;
@@ -17,6 +20,13 @@ const TIME_AXIS_HEIGHT: f64 = 56.0;
 const PANEL_GAP: f64 = 20.0;
 const LEGEND_LINE: f64 = 18.0;
 const LEGEND_SAMPLE: f64 = 22.0;
+const BAND_PITCH: f64 = 17.0;
+const BAND_HEIGHT: f64 = 12.0;
+/// Pulses that follow each other within this many pixels are drawn as a shade.
+const LEAST_PERIOD: f64 = 3.0;
+/// So that the shortest pulse shows.
+const LEAST_PULSE_WIDTH: f64 = 1.0;
+const SHADES: f64 = 20.0;
 /// Of a digit at the font size of 13, which few letters exceed.
 const CHARACTER_WIDTH: f64 = 8.3;
 const LONGEST_NAME: usize = 40;
@@ -53,13 +63,19 @@ impl Plot {
             .map(|panel| Axis::for_values(panel.range(), (height / 40.0).clamp(6.0, 9.0) as usize))
             .collect();
         let tick_width = axes.iter().flat_map(Axis::ticks).map(|tick| text_width(&tick.text)).fold(16.0, f64::max);
-        let name_width =
-            self.curves.iter().map(|curve| text_width(&label(&curve.name, LONGEST_NAME))).fold(0.0, f64::max);
+        let bands = &self.bands.drawn;
+        let names = self.curves.iter().map(|curve| &curve.name).chain(bands.iter().map(|band| &band.name));
+        let name_width = names.map(|name| text_width(&label(name, LONGEST_NAME))).fold(0.0, f64::max);
         let left = (tick_width + 46.0).round();
         let frame = |k: usize| Frame { left, top: TITLE_HEIGHT + k as f64 * (height + PANEL_GAP), height };
-        let last = frame(panels.len().saturating_sub(1));
+        let last_panel = frame(panels.len().saturating_sub(1));
+        let strip = Frame { left, top: last_panel.y(0.0) + PANEL_GAP / 2.0, height: BAND_PITCH * bands.len() as f64 };
+        let last = if bands.is_empty() { last_panel } else { strip };
+        let stretches: Vec<Vec<Stretch>> =
+            bands.iter().map(|band| stretches(&band.pulses(&time, self.times.1, FRAME_WIDTH), LEAST_PERIOD)).collect();
+        let footnote = self.footnote(&stretches);
         let page_width = (last.x(1.0) + LEGEND_SAMPLE + name_width.max(70.0) + 32.0).round();
-        let page_height = last.y(0.0) + TIME_AXIS_HEIGHT;
+        let page_height = last.y(0.0) + TIME_AXIS_HEIGHT + if footnote.is_empty() { 0.0 } else { LEGEND_LINE };
 
         let mut svg = Svg::default();
         svg.line(format!(
@@ -79,14 +95,33 @@ impl Plot {
             svg.legend(frame(k), panel);
         }
         if panels.is_empty() {
-            svg.text(last.x(0.5), last.y(0.5), r#"text-anchor="middle""#, "no variables");
+            svg.text(last_panel.x(0.5), last_panel.y(0.5), r#"text-anchor="middle""#, "no variables");
+        }
+        for (k, (band, stretches)) in bands.iter().zip(&stretches).enumerate() {
+            let top = strip.top + BAND_PITCH * (k + 1) as f64 - BAND_HEIGHT;
+            svg.band(Frame { left, top, height: BAND_HEIGHT }, band, stretches);
         }
         for tick in time.ticks() {
             svg.text(last.x(tick.position), last.y(0.0) + 19.0, r#"text-anchor="middle""#, &tick.text);
         }
         svg.text(last.x(0.5), last.y(0.0) + 42.0, r#"text-anchor="middle""#, &time.caption("time", Some("s")));
+        if !footnote.is_empty() {
+            svg.text(left, page_height - 11.0, r##"font-size="11" fill="#666666""##, &footnote);
+        }
         svg.line("</svg>".to_owned());
         svg.0
+    }
+
+    /// What the bands leave out.
+    fn footnote(&self, stretches: &[Vec<Stretch>]) -> String {
+        let mut note = String::new();
+        if stretches.len() < self.bands.count {
+            note += &format!("{} of {} bands are drawn. ", stretches.len(), self.bands.count);
+        }
+        if stretches.iter().flatten().any(|stretch| stretch.duty.is_some()) {
+            note += "Where a band changes too fast to draw, its shade shows the share of the time that it is on.";
+        }
+        note.trim_end().to_owned()
     }
 }
 
@@ -137,6 +172,30 @@ impl Svg {
                 escaped(&label(&curve.name, 200)),
             ));
         }
+    }
+
+    fn band(&mut self, frame: Frame, band: &Band, stretches: &[Stretch]) {
+        let Frame { left, top, height } = frame;
+        let colour = if band.is_step { STEP_COLOUR } else { SWITCH_COLOUR };
+        self.line(format!(r#"<g fill="{colour}"><title>{}</title>"#, escaped(&label(&band.name, 200))));
+        self.line(format!(r##"<rect x="{left}" y="{top}" width="{FRAME_WIDTH}" height="{height}" fill="#f1f1f1"/>"##));
+        // A shade is never quite empty or full, so that it differs from a band at rest.
+        let opacity = |stretch: &Stretch| stretch.duty.map_or(1.0, |duty| 0.1 + 0.8 * (duty * SHADES).round() / SHADES);
+        for run in stretches.chunk_by(|a, b| a.end == b.start && opacity(a) == opacity(b)) {
+            let (start, end) = (run[0].start, run[run.len() - 1].end);
+            let (x, width, shade) = if run[0].duty.is_some() {
+                // Whole pixels leave no seam between shades.
+                let shade = format!(r#" opacity="{:.2}""#, opacity(&run[0]));
+                (start.round(), end.round() - start.round(), shade)
+            } else {
+                (start.min(FRAME_WIDTH - LEAST_PULSE_WIDTH), end - start, String::new())
+            };
+            let (x, width) = (left + x, width.max(LEAST_PULSE_WIDTH));
+            self.line(format!(r#"<rect x="{x:.1}" y="{top}" width="{width:.1}" height="{height}"{shade}/>"#));
+        }
+        self.line("</g>".to_owned());
+        let name = label(&band.name, LONGEST_NAME);
+        self.text(frame.x(1.0) + 14.0, frame.y(0.5) + 4.5, r#"text-anchor="start""#, &name);
     }
 
     fn legend(&mut self, frame: Frame, panel: &Panel) {

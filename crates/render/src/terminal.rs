@@ -1,13 +1,16 @@
 //! Draws a small plot in braille characters, and lists final values, for a terminal.
 
 use crate::axis::Axis;
+use crate::bands::{Band, sample, stretches};
 use crate::panel::{Panel, arrange};
 use crate::plot::{Curve, Plot};
 use crate::{label, spread};
 
 const MOST_PANELS: usize = 4;
 const MOST_VALUES: usize = 20;
+const MOST_BANDS: usize = 10;
 const LONGEST_NAME: usize = 40;
+const LONGEST_BAND_NAME: usize = 20;
 /// ANSI blue, yellow, magenta, cyan, red and green: the first ones are the safest for colour-blind readers.
 const COLOURS: [u8; 6] = [94, 33, 35, 36, 31, 32];
 /// The bit of each dot in a braille character, by row and column.
@@ -40,7 +43,10 @@ impl Plot {
         };
         let axes: Vec<Axis> = panels.iter().map(|panel| Axis::between_ticks(panel.range(), height.min(8))).collect();
         let margin = axes.iter().flat_map(Axis::ticks).map(|tick| tick.text.chars().count()).max().unwrap_or(0);
-        let width = terminal.columns.min(100).saturating_sub(margin + 6);
+        let names: Vec<&str> = self.bands.drawn.iter().map(|band| band.name.as_str()).collect();
+        let bands: Vec<&Band> = sample(&names, MOST_BANDS).into_iter().map(|k| &self.bands.drawn[k]).collect();
+        let name_width = bands.iter().map(|band| band.name.chars().count().min(LONGEST_BAND_NAME)).max().unwrap_or(0);
+        let width = terminal.columns.min(100).saturating_sub(margin + 3 + name_width.max(3));
         if panels.is_empty() || width < 16 || self.times.0 == self.times.1 {
             return String::new();
         }
@@ -54,7 +60,14 @@ impl Plot {
             text += &legend(panel, axis, margin, width, terminal);
             text += &canvas.lines(axis, margin, terminal);
         }
+        for band in &bands {
+            let cells = band_cells(band, &time, self.times.1, width);
+            text += &format!("{:margin$} │{cells} {}\n", "", label(&band.name, LONGEST_BAND_NAME));
+        }
         text += &time_axis(&time, margin, width);
+        if bands.len() < self.bands.count {
+            text += &format!("{:margin$}  {} of {} bands drawn\n", "", bands.len(), self.bands.count);
+        }
         let shown: usize = panels.iter().map(|panel| panel.curves.len()).sum();
         if shown < self.columns {
             text += &format!("{:margin$}  {shown} of {} variables drawn\n", "", self.columns);
@@ -110,6 +123,28 @@ impl Canvas {
         }
         text
     }
+}
+
+/// Each character's shade shows how much of its time the band is on.
+fn band_cells(band: &Band, time: &Axis, last: f64, width: usize) -> String {
+    const ROUNDING: f64 = 1e-6;
+    let mut shares: Vec<Option<f64>> = vec![None; width];
+    for stretch in stretches(&band.pulses(time, last, width as f64), 2.0) {
+        let first = ((stretch.start + ROUNDING) as usize).min(width - 1);
+        let end = ((stretch.end - ROUNDING).ceil() as usize).max(first + 1);
+        for (cell, share) in shares.iter_mut().enumerate().take(end).skip(first) {
+            let overlap = stretch.end.min(cell as f64 + 1.0) - stretch.start.max(cell as f64);
+            *share.get_or_insert(0.0) += overlap * stretch.duty.unwrap_or(1.0);
+        }
+    }
+    let shade = |share| match share {
+        None => '·',
+        Some(..0.375) => '░',
+        Some(..0.625) => '▒',
+        Some(..0.95) => '▓',
+        Some(_) => '▇',
+    };
+    shares.into_iter().map(shade).collect()
 }
 
 fn legend(panel: &Panel, axis: &Axis, margin: usize, width: usize, terminal: Terminal) -> String {

@@ -86,3 +86,54 @@ fn final_values_are_aligned_and_have_units() {
     let text = final_values(&[("shaft.f", Some("rad/s")), ("x", None)], 0.3, &[238.750_647, -1.5e-9]);
     assert_eq!(text, "at time 0.3 s\n  shaft.f  238.751 rad/s\n  x        -1.5e-9\n");
 }
+
+fn names(prefix: &str, count: u32) -> Vec<String> {
+    (1..=count).map(|k| format!("{prefix}[{k}]")).collect()
+}
+
+/// The start and end of each mark on a band, as shares of the time axis, and its opacity.
+fn marks(svg: &str, name: &str) -> Vec<[f64; 3]> {
+    let document = Document::parse(svg).unwrap();
+    let title = document.descendants().find(|node| node.has_tag_name("title") && node.text() == Some(name)).unwrap();
+    let rects: Vec<[f64; 3]> = (title.next_siblings().filter(|node| node.has_tag_name("rect")))
+        .map(|rect| ["x", "width", "opacity"].map(|key| rect.attribute(key).map_or(1.0, |text| text.parse().unwrap())))
+        .collect();
+    let [left, full, _] = rects[0];
+    rects[1..].iter().map(|&[x, width, opacity]| [(x - left) / full, (x + width - left) / full, opacity]).collect()
+}
+
+#[test]
+fn a_band_shows_when_it_is_on_however_briefly() {
+    let mut plot = plot("", &[("x", None)], 401, |_, time| time).with_bands(&["<s>".to_owned()], &names("step", 2));
+    for (name, time, on) in [("<s>", 1.0, true), ("step[1]", 1.0, true), ("step[1]", 1.0, false), ("<s>", 2.0, false)] {
+        plot.set_band(name, time, on);
+    }
+    // A failed run has events after its last row.
+    for (name, time, on) in [("<s>", 3.0, true), ("unknown", 3.0, true), ("<s>", 4.5, false), ("step[2]", 4.6, true)] {
+        plot.set_band(name, time, on);
+    }
+    let svg = plot.svg();
+    assert_eq!(marks(&svg, "<s>"), [[0.25, 0.5, 1.0], [0.75, 1.0, 1.0]]);
+    assert!(matches!(marks(&svg, "step[1]")[..], [[0.25, 0.251..0.253, 1.0]]) && marks(&svg, "step[2]").is_empty());
+    let text = plot.braille(Terminal { columns: 53, colour: false });
+    let quarters = ["·", "▇", "·", "▇"].map(|cell| cell.repeat(10)).concat();
+    assert!(text.contains(&format!("│{quarters} <s>\n")) && text.contains("·░·"), "{text}");
+}
+
+#[test]
+fn very_many_bands_and_switchings_give_a_small_picture() {
+    let switches = names("s", 200);
+    let mut plot = plot("", &[("x", None)], 101, |_, time| time).with_bands(&switches, &["cycle.fill".to_owned()]);
+    for period in (0..50_000).map(f64::from) {
+        for name in [&switches[0], &switches[199]] {
+            plot.set_band(name, period / 5e4, true);
+            plot.set_band(name, (period + if period < 25e3 { 0.25 } else { 0.75 }) / 5e4, false);
+        }
+    }
+    let svg = plot.svg();
+    assert!(svg.len() < 20_000 && svg.contains("30 of 201 bands") && texts(&svg).contains(&"cycle.fill".to_owned()));
+    let opacity_at = |place| marks(&svg, "s[200]").iter().find(|mark| (mark[0]..mark[1]).contains(&place)).unwrap()[2];
+    assert_eq!([0.1, 0.45, 0.55, 0.9].map(opacity_at), [0.3, 0.3, 0.7, 0.7]);
+    let text = plot.braille(PLAIN);
+    assert!(text.contains("10 of 201 bands") && text.lines().all(|line| line.chars().count() <= 60), "{text}");
+}
