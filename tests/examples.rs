@@ -152,10 +152,13 @@ fn two_tanks_settle_where_each_orifice_passes_the_inflow() {
 
 #[test]
 fn every_example_has_a_summary_a_test_and_an_experiment_that_runs_cleanly() {
+    let files = fs::read_dir(root().join("tests")).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.filter(|path| path.to_string_lossy().ends_with("examples.rs"));
+    let tests: String = files.map(|path| fs::read_to_string(path).unwrap()).collect();
     for path in models_in("examples") {
         let (name, text) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
         assert!(text.starts_with("# ") && text.contains("\nexperiment {"), "{name}");
-        assert!(include_str!("examples.rs").contains(&format!("example(\"{name}\")")), "{name} is not tested");
+        assert!(tests.contains(&format!("example(\"{name}\")")), "{name} is not tested");
         let results = example(name).run(&Options::new()).unwrap_or_else(|error| panic!("{error}"));
         assert!(results.diagnostics().is_empty(), "{name}: {:?}", results.diagnostics());
     }
