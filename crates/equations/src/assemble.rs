@@ -4,9 +4,11 @@
 
 use halfarrow_expr::{ExprId, Graph, Memo, VarId};
 use halfarrow_model::{Flat, Kind, Law, NodeId, Quantity, Role};
+use rustc_hash::FxHashMap;
 
 use crate::incidence::Lists;
-use crate::system::{Atom, Meaning, Origin, System};
+use crate::switching::Contact;
+use crate::system::{Atom, Meaning, Origin, RowId, System};
 
 /// A capacitor or an inertia.
 #[derive(Clone, Copy, Debug)]
@@ -25,8 +27,8 @@ pub(crate) struct Storage {
 /// Brings expressions of the flat model into a system.
 #[derive(Default)]
 pub(crate) struct Translator {
-    /// The unknown for each flat variable. A junction's net sum has none, being zero.
-    unknowns: Vec<Option<VarId>>,
+    /// The unknown for each flat variable. The net sum of a junction without control has none, being zero.
+    pub unknowns: Vec<Option<VarId>>,
     done: Memo<ExprId>,
 }
 
@@ -62,6 +64,12 @@ pub(crate) struct Assembly {
     pub translator: Translator,
     /// The efforts and flows of resistors with implicit laws.
     pub implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+    /// The rest is kept only for a model with switches. Their own equations are not yet in the system.
+    pub contacts: Vec<Contact>,
+    /// The efforts and flows of resistors with constant, positive values.
+    pub plain_resistors: Vec<[VarId; 2]>,
+    /// The row of each source, and the unknown that it sets.
+    sources: Vec<(RowId, VarId)>,
 }
 
 const EFFORT: usize = 0;
@@ -74,6 +82,8 @@ struct Wiring<'a> {
     ends: Lists,
     /// For each bond, its effort and its flow.
     unknowns: Vec<VarId>,
+    /// The net sum of each controlled junction.
+    sums: FxHashMap<NodeId, VarId>,
 }
 
 impl<'a> Wiring<'a> {
@@ -117,7 +127,26 @@ impl<'a> Wiring<'a> {
                 }
             }
         }
-        Self { flat, ends, unknowns }
+        let sums =
+            flat.switches.iter().filter(|switch| !ends.of(switch.node.index()).is_empty()).filter_map(|switch| {
+                let quantity = match flat.nodes[switch.node.index()].kind {
+                    Kind::Zero => Quantity::Flow,
+                    Kind::One => Quantity::Effort,
+                    _ => return None,
+                };
+                Some((switch.node, system.add_unknown(Meaning::Quantity(switch.node, quantity))))
+            });
+        Self { flat, sums: sums.collect(), ends, unknowns }
+    }
+
+    fn contacts(&self) -> Vec<Contact> {
+        let contact = |(switch, its): (u32, &halfarrow_model::Switch)| {
+            let [effort, flow] =
+                [Quantity::Effort, Quantity::Flow].map(|quantity| self.quantity(its.node, quantity, &[]));
+            let closes_when_on = self.flat.nodes[its.node.index()].kind != Kind::Zero;
+            Some(Contact { switch, effort: effort?, flow: flow?, closes_when_on })
+        };
+        (0..).zip(&self.flat.switches).filter_map(contact).collect()
     }
 
     /// The effort and flow on a node's first bond.
@@ -138,7 +167,7 @@ impl<'a> Wiring<'a> {
     fn quantity(&self, node: NodeId, quantity: Quantity, storages: &[Storage]) -> Option<VarId> {
         Some(match (self.flat.nodes[node.index()].kind, quantity) {
             _ if self.ends.of(node.index()).is_empty() => return None,
-            (Kind::Zero, Quantity::Flow) | (Kind::One, Quantity::Effort) => return None,
+            (Kind::Zero, Quantity::Flow) | (Kind::One, Quantity::Effort) => *self.sums.get(&node)?,
             (_, Quantity::Effort) => self.one_port(node)[EFFORT],
             (_, Quantity::Flow) => self.one_port(node)[FLOW],
             (_, Quantity::Effort1) => self.two_port(node)[0][EFFORT],
@@ -220,7 +249,10 @@ pub(crate) fn assemble(flat: &Flat) -> Assembly {
         }
     }
 
-    let mut assembly = Assembly { system, storages, translator, implicit_resistors: Vec::new() };
+    let (implicit_resistors, plain_resistors, sources) = Default::default();
+    let contacts = wiring.contacts();
+    let mut assembly =
+        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, sources };
     let mut storages_seen = 0;
     for index in 0..flat.nodes.len() {
         assembly.write_laws(&wiring, NodeId::new(index), &mut storages_seen);
@@ -240,6 +272,11 @@ impl Assembly {
         self.translator.translate(flat, &mut self.system.graph, expr)
     }
 
+    /// The unknown that a row sets, if it is a source's.
+    pub fn source_of(&self, row: RowId) -> Option<VarId> {
+        self.sources.binary_search_by_key(&row, |&(row, _)| row).ok().map(|index| self.sources[index].1)
+    }
+
     fn write_laws(&mut self, wiring: &Wiring, node: NodeId, storages_seen: &mut usize) {
         let flat = wiring.flat;
         let kind = flat.nodes[node.index()].kind;
@@ -254,16 +291,26 @@ impl Assembly {
                     let summed = wiring.on(end)[if kind == Kind::Zero { FLOW } else { EFFORT }];
                     self.system.push(sign, Atom::unknown(summed));
                 }
+                if let Some(&sum) = wiring.sums.get(&node) {
+                    self.system.minus(ExprId::ONE, sum);
+                }
             }
             Kind::EffortDetector => self.system.plus(wiring.one_port(node)[FLOW]),
             Kind::FlowDetector => self.system.plus(wiring.one_port(node)[EFFORT]),
             Kind::EffortSource(value) | Kind::FlowSource(value) => {
                 let value = self.translate(flat, value);
-                self.system.plus(wiring.one_port(node)[usize::from(matches!(kind, Kind::FlowSource(_)))]);
+                let own = wiring.one_port(node)[usize::from(matches!(kind, Kind::FlowSource(_)))];
+                if !self.contacts.is_empty() {
+                    self.sources.push((RowId::new(self.system.row_count()), own));
+                }
+                self.system.plus(own);
                 self.system.expand(ExprId::MINUS_ONE, value);
             }
             Kind::Resistor(Law::Linear(value)) => {
                 let ([effort, flow], value) = (wiring.one_port(node), self.translate(flat, value));
+                if !self.contacts.is_empty() && self.system.graph.constant(value).is_some_and(|value| value > 0.0) {
+                    self.plain_resistors.push([effort, flow]);
+                }
                 self.system.times(value, flow);
                 self.system.minus(ExprId::ONE, effort);
             }

@@ -192,7 +192,7 @@ impl Program {
         self.graph.neg(quotient)
     }
 
-    fn add_loop(
+    pub(crate) fn add_loop(
         &mut self,
         block: usize,
         vars: Range<usize>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, Tables, VarId};
+use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, VarId};
 use halfarrow_model::{Flat, NodeId, Quantity, Role, Table};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,16 +11,28 @@ use crate::assemble::{Assembly, Storage, assemble, storage_of};
 use crate::dependence::{Agreement, Depth, expose};
 use crate::describe::{Culprits, unknown_path, unknown_span};
 use crate::incidence::Lists;
+use crate::jump::Moment;
 use crate::matching::Matching;
 use crate::program::{Form, Program, singular};
 use crate::reduce::{Reduction, reduce};
+use crate::shorts::resolve_shorts;
 use crate::states::{Candidates, Choice};
+use crate::switching::{self, Switching};
 use crate::system::{Factor, Meaning, Origin, RowId, System};
+
+/// The expressions of the flat model that a run needs, besides its conditions.
+#[derive(Clone, Default)]
+pub struct Asked {
+    pub columns: Vec<ExprId>,
+    /// What actions and charts read.
+    pub reads: Vec<ExprId>,
+}
 
 /// What a run computes besides the states. [`Program::express`] turns each into a program's terms.
 #[derive(Clone, Default)]
 pub struct Signals {
     pub columns: Vec<ExprId>,
+    pub reads: Vec<ExprId>,
     /// For each relation of the flat model, its argument and whether it is active.
     pub relations: Vec<[ExprId; 2]>,
     /// For each watch of the flat model, its trigger.
@@ -60,34 +72,56 @@ pub struct Dae {
     pub(crate) implicit_resistors: Vec<(NodeId, [VarId; 2])>,
     pub(crate) written: Vec<Written>,
     pub(crate) guesses: FxHashMap<VarId, f64>,
+    /// The unknown for each variable of the flat model.
+    translations: Vec<Option<VarId>>,
+    /// The unknowns in constraints, in order.
+    pub(crate) constrained: Vec<VarId>,
+    /// The first this many unknowns are the same for all positions of the switches.
+    pub shared: usize,
+    /// Whether an event can break a constraint without moving a switch.
+    pub can_jump: bool,
     pub signals: Signals,
     pub notes: Vec<Diagnostic>,
 }
 
 impl Dae {
-    /// `columns` are the expressions of the flat model that are to be reported.
+    /// The equations for these positions of the switches.
     ///
     /// # Errors
     /// Contradictions, and equations too many or too few.
-    pub fn derive(flat: &Flat, columns: &[ExprId], depth: Depth) -> Result<Self, Vec<Diagnostic>> {
+    pub fn derive(
+        flat: &Flat,
+        asked: &Asked,
+        switching: &mut Switching,
+        depth: Depth,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let mut assembly = assemble(flat);
-        let mut signals = signals(flat, &mut assembly, columns);
+        let mut signals = signals(flat, &mut assembly, asked);
         let written = written(flat, &mut assembly);
         demand_rates(&mut assembly.system, &signals, &written);
-        let Assembly { mut system, storages, translator, implicit_resistors } = assembly;
+        let shared = assembly.system.unknowns.len();
+        let settings = switching::write(flat, &mut assembly, switching, depth);
+        let mut system = std::mem::take(&mut assembly.system);
+        signals.agreements = resolve_shorts(flat, &mut system, &assembly, &settings).agreements;
+        let Assembly { storages, translator, implicit_resistors, .. } = assembly;
         let guesses = flat.guesses.iter();
         let guesses =
             guesses.filter_map(|&(var, value)| translator.unknown(var).zip(flat.exprs.constant(value))).collect();
 
         let findings = expose(flat, &mut system, &storages, depth)?;
-        signals.agreements = findings.agreements;
+        signals.agreements.extend(findings.agreements);
         let mut notes = Vec::new();
         let reduction = reduce(flat, &mut system, findings.redundant, &mut notes)?;
         let candidates = Candidates::new(flat, &mut system, &reduction, &storages);
         let mut scratch = Memo::default();
         let capacities = storages.iter().map(|storage| storage.capacity(&mut system.graph, &mut scratch)).collect();
+        let (constrained, can_jump) = constrained(&system, &reduction);
         let system = Arc::new(system);
         Ok(Self {
+            translations: translator.unknowns,
+            constrained,
+            shared,
+            can_jump,
             system,
             reduction,
             candidates,
@@ -142,11 +176,22 @@ impl Dae {
         self.system.raised(state, 1)
     }
 
-    /// Whether an event can break a constraint, so that states must jump.
-    pub fn can_jump(&self) -> bool {
-        self.reduction.constraints.iter().flat_map(|&(row, _)| self.system.terms(row)).any(|term| {
-            matches!(term.atom.factor(), Factor::Opaque(expr) if self.system.graph.depends(expr).any(Depends::HELD | Depends::TABLE))
-        })
+    pub(crate) fn unknown(&self, variable: VarId) -> Option<VarId> {
+        self.translations[variable.index()]
+    }
+
+    pub fn has_constraints(&self) -> bool {
+        !self.constrained.is_empty()
+    }
+
+    /// The unknowns that carry the model's past across an instant.
+    pub fn differential(&self) -> &[VarId] {
+        &self.reduction.differential
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        40 * self.system.graph.size() + 16 * self.system.term_count() + 64 * self.unknowns()
     }
 
     /// The expressions on whose values a movable choice of states rests.
@@ -155,14 +200,10 @@ impl Dae {
     }
 
     /// The values of the [`slopes`](Self::slopes) at a point.
-    pub fn slopes_at(&self, point: &[f64], held: &[f64], time: f64, tables: &dyn Tables) -> Vec<f64> {
+    pub fn slopes_at(&self, point: &[f64], now: Moment) -> Vec<f64> {
         let mut known = Memo::default();
-        let leaf = |leaf| match leaf {
-            Leaf::Var(var) => point[var.index()],
-            Leaf::Held(index) => held[index.index()],
-            _ => time,
-        };
-        self.slopes().iter().map(|&slope| self.system.graph.evaluate(slope, &mut known, tables, leaf)).collect()
+        let value = |&slope| self.system.graph.evaluate(slope, &mut known, now.tables, |leaf| now.leaf(point, leaf));
+        self.slopes().iter().map(value).collect()
     }
 
     /// States that are regular at almost every point.
@@ -219,7 +260,22 @@ impl Dae {
     }
 }
 
-fn signals(flat: &Flat, assembly: &mut Assembly, columns: &[ExprId]) -> Signals {
+/// The unknowns in constraints, and whether any constraint holds a value that can jump.
+fn constrained(system: &System, reduction: &Reduction) -> (Vec<VarId>, bool) {
+    let (mut vars, mut can_jump, mut scratch) = (Vec::new(), false, Memo::default());
+    for &(row, _) in &reduction.constraints {
+        vars.extend(system.plain_unknowns(row).map(|(var, _)| system.base(var).0));
+        system.hidden_unknowns(row, &mut scratch, |var| vars.push(system.base(var).0));
+        can_jump |= system.terms(row).iter().any(|term| {
+            matches!(term.atom.factor(), Factor::Opaque(expr) if system.graph.depends(expr).any(Depends::HELD | Depends::TABLE))
+        });
+    }
+    vars.sort_unstable();
+    vars.dedup();
+    (vars, can_jump)
+}
+
+fn signals(flat: &Flat, assembly: &mut Assembly, asked: &Asked) -> Signals {
     let mut delays = Vec::new();
     for (index, table) in flat.tables.iter().enumerate() {
         if let Table::History { source, lag, .. } = *table {
@@ -229,7 +285,8 @@ fn signals(flat: &Flat, assembly: &mut Assembly, columns: &[ExprId]) -> Signals 
     }
     let mut translate = |expr| assembly.translate(flat, expr);
     Signals {
-        columns: columns.iter().map(|&column| translate(column)).collect(),
+        columns: asked.columns.iter().map(|&column| translate(column)).collect(),
+        reads: asked.reads.iter().map(|&read| translate(read)).collect(),
         relations: flat
             .relations
             .iter()
@@ -260,9 +317,15 @@ fn written(flat: &Flat, assembly: &mut Assembly) -> Vec<Written> {
 /// Gives an equation of its own to each derivative that only a signal or a start value uses, so that index reduction
 /// provides for it.
 fn demand_rates(system: &mut System, signals: &Signals, written: &[Written]) {
-    let roots = (signals.columns.iter().chain(signals.relations.iter().flatten()).chain(&signals.triggers).copied())
-        .chain(signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]))
-        .chain(written.iter().flat_map(|written| [written.left, written.right]));
+    let roots = (signals
+        .columns
+        .iter()
+        .chain(&signals.reads)
+        .chain(signals.relations.iter().flatten())
+        .chain(&signals.triggers)
+        .copied())
+    .chain(signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]))
+    .chain(written.iter().flat_map(|written| [written.left, written.right]));
     let mut demanded = Vec::new();
     let mut seen = Memo::default();
     for root in roots {

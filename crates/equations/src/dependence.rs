@@ -4,7 +4,7 @@
 //! elimination finds it. The unknowns that nothing else ties down are eliminated first; a row that outlasts them is a
 //! constraint, and takes its reduced form if it got there by cancellation. All other rows stay as written.
 
-use halfarrow_expr::{Depends, ExprId, Memo, NoTables};
+use halfarrow_expr::{Binary, Depends, ExprId, Graph, Memo, NoTables, Unary};
 use halfarrow_model::{Flat, Kind};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -33,9 +33,21 @@ pub struct Agreement {
 }
 
 impl Agreement {
+    const RELATIVE: f64 = 1e-9;
+    const FLOOR: f64 = 1e-12;
+
     /// Whether a residual is no more than rounding. Where all terms pass through zero, only their floor is left.
     pub fn holds(residual: f64, magnitude: f64) -> bool {
-        residual.abs() <= 1e-9 * magnitude + 1e-12
+        residual.abs() <= Self::RELATIVE * magnitude + Self::FLOOR
+    }
+
+    /// The residual, or zero while the agreement holds.
+    pub(crate) fn excess(&self, graph: &mut Graph) -> ExprId {
+        let [relative, floor] = [Self::RELATIVE, Self::FLOOR].map(|value| graph.number(value));
+        let (share, size) = (graph.mul(relative, self.magnitude), graph.unary(Unary::Abs, self.residual));
+        let noise = graph.add(share, floor);
+        let holds = graph.binary(Binary::LessEqual, size, noise);
+        graph.select(holds, ExprId::ZERO, self.residual)
     }
 }
 
@@ -73,7 +85,9 @@ pub(crate) fn expose(
 ) -> Result<Findings, Vec<Diagnostic>> {
     let structure: Vec<RowId> = system.row_ids().filter(|&row| is_structure(flat, system, row, depth)).collect();
     let tiers = tiers(flat, system, storages, &structure, depth);
-    let rows = peel(system, &tiers, structure);
+    let free =
+        |row: RowId| system.plain_unknowns(row).map(|(var, _)| var.index()).filter(|&var| tiers[var] == Tier::Free);
+    let rows = peel(tiers.len(), structure, free);
 
     let mut matrix = Matrix::new();
     let mut atoms: Vec<(Atom, Tier)> = Vec::new();
@@ -151,12 +165,12 @@ fn is_structure(flat: &Flat, system: &System, row: RowId, depth: Depth) -> bool 
         Some(Kind::Capacitor(_) | Kind::Inertia(_)) => false,
         // A resistor that fixes one variable, as a short does, is a source.
         Some(Kind::Resistor(_)) => depth == Depth::Resistors || fixed_unknown(system, row).is_some(),
-        _ => !matches!(origin, Origin::Storing(_)),
+        _ => !matches!(origin, Origin::Storing(_) | Origin::SoftSwitch(_)),
     }
 }
 
 /// The row's unknown, if it has just one and is otherwise known.
-fn fixed_unknown(system: &System, row: RowId) -> Option<halfarrow_expr::VarId> {
+pub(crate) fn fixed_unknown(system: &System, row: RowId) -> Option<halfarrow_expr::VarId> {
     let (first, rest) = system.terms(row).split_first()?;
     let Factor::Unknown(var) = first.atom.factor() else { return None };
     let known =
@@ -191,15 +205,17 @@ fn tier_of(system: &System, tiers: &[Tier], atom: Atom) -> Tier {
 
 /// Removes, again and again, each row that has a free unknown to itself: it can be part of no combination that
 /// cancels. Of most models almost nothing is left.
-fn peel(system: &System, tiers: &[Tier], mut rows: Vec<RowId>) -> Vec<RowId> {
-    let free =
-        |row: RowId| system.plain_unknowns(row).map(|(var, _)| var.index()).filter(|&var| tiers[var] == Tier::Free);
+pub(crate) fn peel<I: Iterator<Item = usize>>(
+    unknowns: usize,
+    mut rows: Vec<RowId>,
+    free: impl Fn(RowId) -> I,
+) -> Vec<RowId> {
     // The number of rows that hold each unknown, and their ids combined so that the last one can be read off.
-    let mut holders = vec![(0u32, 0u32); tiers.len()];
+    let mut holders = vec![(0u32, 0u32); unknowns];
     for &row in &rows {
         free(row).for_each(|var| holders[var] = (holders[var].0 + 1, holders[var].1 ^ row.0));
     }
-    let mut peeled = vec![false; system.row_count()];
+    let mut peeled = vec![false; rows.last().map_or(0, |row| row.index() + 1)];
     let mut singles = Vec::new();
     for seed in 0..holders.len() {
         singles.push(seed);

@@ -54,6 +54,8 @@ impl Origin {
             Self::Equation(k) => (flat.equations[k as usize].owner, flat.equations[k as usize].span),
             Self::Initial(k) => (flat.initial[k as usize].owner, flat.initial[k as usize].span),
             Self::Start(k) => (node(flat.starts[k as usize].node).name, flat.starts[k as usize].span),
+            Self::Switch(k) | Self::SoftSwitch(k) => return Self::Law(flat.switches[k as usize].node).source(flat),
+            Self::Action(var) => (flat.variables[var.index()].name, flat.variables[var.index()].span),
             Self::Default | Self::Impulse => return None,
         })
     }

@@ -183,11 +183,16 @@ impl<T: Copy> Matrix<T> {
     /// The shortest live row whose entry in the column is `allowed` and, in scaled size, at least `threshold` times
     /// the largest such entry. Ties go to the larger entry.
     pub fn choose(&self, column: u32, threshold: f64, allowed: impl Fn(T) -> bool) -> Option<u32> {
+        self.choose_among(column, threshold, |_, tag| allowed(tag))
+    }
+
+    /// The same, where `allowed` also gets the row.
+    pub fn choose_among(&self, column: u32, threshold: f64, allowed: impl Fn(u32, T) -> bool) -> Option<u32> {
         let candidates = || {
             self.columns[column as usize].rows.iter().filter_map(|&index| {
                 let row = &self.rows[index as usize];
                 let entry = row.entries[row.place(column)?];
-                allowed(entry.tag).then_some((index, row.entries.len(), entry.value.abs() * row.scale))
+                allowed(index, entry.tag).then_some((index, row.entries.len(), entry.value.abs() * row.scale))
             })
         };
         let least = threshold * candidates().map(|(.., size)| size).fold(0.0, f64::max);

@@ -6,10 +6,12 @@
 //! impulse on, as a limiter would not.
 
 use halfarrow_expr::{Degree, ExprId, Gradients, Leaf, Memo, VarId};
+use halfarrow_model::{Flat, Kind, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dae::Dae;
 use crate::incidence::Lists;
+use crate::jump::Past;
 use crate::system::{Meaning, Origin, RowId, System};
 
 #[derive(Default)]
@@ -22,12 +24,26 @@ pub(crate) struct Impulses {
 
 impl Impulses {
     /// Adds the balances to `system`, a copy of the DAE's.
-    pub fn write(dae: &Dae, system: &mut System) -> Self {
+    ///
+    /// Given a `past`, an `energy` takes each impulse at the mean of the levels before and after. That is what a linear
+    /// storage gains, and leaves the loss with the switch. A source is at its new level throughout.
+    pub fn write(flat: &Flat, dae: &Dae, system: &mut System, mut past: Option<&mut Past>) -> Self {
         let mut impulses = Self::default();
         let reduction = &dae.reduction;
         let (mut gradients, mut degrees) = (Gradients::default(), Memo::default());
         let balances = impulses.spread(dae, system);
+        let is_source = |kind| matches!(kind, Kind::EffortSource(_) | Kind::FlowSource(_));
+        let sources: FxHashSet<_> =
+            flat.nodes.iter().filter(|node| is_source(node.kind)).map(|node| node.name).collect();
+        let mut earlier = Memo::default();
         for (row, level) in balances {
+            let is_account = reduction.matching.column(row.0).is_some_and(|var| match system.meaning(VarId(var)) {
+                Meaning::Signal(var) => {
+                    let variable = flat.variables[var.index()];
+                    variable.role == Role::Energy && !sources.contains(&variable.name)
+                }
+                _ => false,
+            });
             let of = |var: VarId| {
                 let key = (dae.system.base(var).0, level + reduction.slack(&dae.system, row.0, var));
                 impulses.unknowns.get(&key).copied()
@@ -44,10 +60,13 @@ impl Impulses {
                     of(var).into_iter().for_each(|impulse| system.minus(sign, impulse));
                 }
             } else {
-                for (var, slope) in system.partials(row, &mut gradients, |var| of(var).is_some()) {
+                for (var, mut slope) in system.partials(row, &mut gradients, |var| of(var).is_some()) {
                     degrees.clear();
                     let leaf = |leaf| if leaf == Leaf::Var(var) { Degree::Linear } else { Degree::Moving };
                     if system.graph.degree(slope, ExprId::ZERO, &mut degrees, leaf) <= Degree::Moving {
+                        if let Some(past) = past.as_mut().filter(|_| is_account) {
+                            slope = mean_with_past(system, slope, past, &mut earlier);
+                        }
                         of(var).into_iter().for_each(|impulse| system.minus(slope, impulse));
                     }
                 }
@@ -62,6 +81,13 @@ impl Impulses {
     /// The jump of a variable that has a derivative, if it can have one.
     pub fn jump(&self, dae: &Dae, var: VarId) -> Option<VarId> {
         self.unknowns.get(&(var, dae.reduction.orders[var.index()])).copied()
+    }
+
+    /// The impulses of an unknown, with their levels.
+    pub fn of(&self, dae: &Dae, var: VarId) -> impl Iterator<Item = (u8, VarId)> {
+        let (base, order) = dae.system.base(var);
+        let slack = dae.reduction.orders[base.index()].saturating_sub(order);
+        (1..).map_while(move |level| Some((level, *self.unknowns.get(&(base, level + slack))?)))
     }
 
     /// Makes an impulse for everything downstream of a constraint, and returns the rows and levels that they reach.
@@ -96,4 +122,15 @@ impl Impulses {
         balances.sort_unstable();
         balances
     }
+}
+
+fn mean_with_past(system: &mut System, expr: ExprId, past: &mut Past, done: &mut Memo<ExprId>) -> ExprId {
+    let System { graph, unknowns, .. } = system;
+    let before =
+        graph.substitute(expr, done, |graph, id| graph.as_var(id).map(|var| graph.var(past.copy(unknowns, var))));
+    if before == expr {
+        return expr;
+    }
+    let (sum, half) = (graph.add(before, expr), graph.number(0.5));
+    graph.mul(half, sum)
 }

@@ -11,13 +11,13 @@ use halfarrow_model::{Flat, Kind, Law};
 use halfarrow_syntax::Diagnostic;
 
 use crate::assemble::storage_of;
-use crate::dae::{Capacity, Dae};
+use crate::dae::{Capacity, Dae, Written};
 use crate::describe::Culprits;
 use crate::impulse::Impulses;
 use crate::incidence::Lists;
 use crate::matching::Search;
 use crate::program::{Form, Program};
-use crate::system::{Factor, Meaning, Origin, RowId, System};
+use crate::system::{Factor, Origin, RowId, System};
 
 /// An effort or a flow counts as at least this large, where two values are compared.
 const FLOOR: f64 = 1e-3;
@@ -34,7 +34,9 @@ pub struct Instant {
     /// The unknowns whose values before the instant are needed.
     pub before: Vec<VarId>,
     pub checks: Vec<Check>,
-    incidence: Lists,
+    /// In a jump, the argument of each relation as it sees the impulses. Otherwise empty.
+    pub arguments: Vec<ExprId>,
+    pub(crate) incidence: Lists,
 }
 
 /// An equation that was not needed, and must hold all the same.
@@ -52,7 +54,7 @@ impl Dae {
             return Start::Direct(point);
         }
         let mut system = System::clone(&self.system);
-        let impulses = Impulses::write(self, &mut system);
+        let impulses = Impulses::write(flat, self, &mut system, None);
         let first_written = system.row_count();
         for written in &self.written {
             system.expand(ExprId::ONE, written.left);
@@ -67,24 +69,28 @@ impl Dae {
             }
             system.close(Origin::Default);
         }
-        Start::Solved(Box::new(self.instant(system, &[], impulses)))
+        Start::Solved(Box::new(self.instant(system, &[], &impulses)))
     }
 
-    pub fn jump(&self) -> Instant {
-        let mut system = System::clone(&self.system);
-        let impulses = Impulses::write(self, &mut system);
-        let mut known = Vec::new();
-        for &var in &self.reduction.differential {
-            let before = system.add_unknown(Meaning::Copy(var));
-            known.push(before);
-            system.plus(var);
-            [Some(before), impulses.jump(self, var)]
-                .into_iter()
-                .flatten()
-                .for_each(|part| system.minus(ExprId::ONE, part));
-            system.close(Origin::Default);
+    /// Puts the start values that are plain numbers into a point, whatever the constraints say.
+    pub fn impose_starts(&self, flat: &Flat, point: &mut [f64]) {
+        for (var, value) in self.written.iter().filter_map(|written| self.plain_start(flat, written)) {
+            point[var.index()] = value;
         }
-        Instant { before: self.reduction.differential.clone(), ..self.instant(system, &known, impulses) }
+    }
+
+    /// The state that a start value gives by itself, and its value.
+    fn plain_start(&self, flat: &Flat, written: &Written) -> Option<(VarId, f64)> {
+        let graph = &self.system.graph;
+        let (mut var, mut value) = (graph.as_var(written.left)?, graph.constant(written.right)?);
+        if let Origin::Start(k) = written.origin {
+            let storage = storage_of(&self.storages, flat.starts[k as usize].node)?;
+            if var == storage.level {
+                let Law::Linear(capacity) = storage.law else { return None };
+                (var, value) = (storage.stored, value * graph.constant(capacity)?);
+            }
+        }
+        self.reduction.differential.binary_search(&var).is_ok().then_some((var, value))
     }
 
     /// The usual case, which needs no solving: free states, each with a number or nothing.
@@ -92,20 +98,12 @@ impl Dae {
         if !self.reduction.constraints.is_empty() || !self.signals.delays.is_empty() {
             return None;
         }
-        let graph = &self.system.graph;
         let mut point = self.first_guess();
         self.reduction.differential.iter().for_each(|var| point[var.index()] = 0.0);
         let mut given = vec![false; point.len()];
         for written in &self.written {
-            let (mut var, mut value) = (graph.as_var(written.left)?, graph.constant(written.right)?);
-            if let Origin::Start(k) = written.origin {
-                let storage = storage_of(&self.storages, flat.starts[k as usize].node)?;
-                if var == storage.level {
-                    let Law::Linear(capacity) = storage.law else { return None };
-                    (var, value) = (storage.stored, value * graph.constant(capacity)?);
-                }
-            }
-            if self.reduction.orders[var.index()] == 0 || std::mem::replace(&mut given[var.index()], true) {
+            let (var, value) = self.plain_start(flat, written)?;
+            if std::mem::replace(&mut given[var.index()], true) {
                 return None;
             }
             point[var.index()] = value;
@@ -169,8 +167,8 @@ impl Dae {
         vars
     }
 
-    fn instant(&self, system: System, known: &[VarId], impulses: Impulses) -> Instant {
-        let (incidence, mut matching) = self.natural_matching(&system, known, impulses.pairs);
+    pub(crate) fn instant(&self, system: System, known: &[VarId], impulses: &Impulses) -> Instant {
+        let (incidence, mut matching) = self.natural_matching(&system, known, impulses.pairs.iter().copied());
         let mut search = Search::new(system.unknowns.len());
         // An unknown from which one search found nothing free will never lead to anything free.
         let mut spent = vec![false; system.unknowns.len()];
@@ -209,7 +207,7 @@ impl Dae {
             }
             Check { residual, magnitude, row }
         });
-        Instant { checks: checks.collect(), program, before: Vec::new(), incidence }
+        Instant { checks: checks.collect(), program, before: Vec::new(), arguments: Vec::new(), incidence }
     }
 }
 
@@ -221,8 +219,8 @@ impl Check {
 }
 
 impl Instant {
-    /// Says which written values and sources a failed check sets against each other.
-    pub fn conflict(&self, flat: &Flat, check: &Check) -> Diagnostic {
+    /// Says which written values and sources a failed check sets against each other. `when` ends the sentence.
+    pub fn conflict(&self, flat: &Flat, check: &Check, when: &str) -> Diagnostic {
         let Program { system, matching, .. } = &self.program;
         let mut reached = vec![false; system.row_count()];
         let mut rows = vec![check.row.0];
@@ -240,10 +238,11 @@ impl Instant {
         let origins = rows.iter().map(|&row| system.origin(RowId(row))).filter(decides);
         let culprits = Culprits::new(flat, origins.chain([own]));
         let names = culprits.listed(flat);
-        let message = if culprits.count() == 1 {
-            format!("the start value of {names} cannot hold")
-        } else {
-            format!("{names} contradict each other at the start")
+        let message = match (culprits.count(), own) {
+            (1, Origin::Start(_) | Origin::Initial(_)) => format!("the start value of {names} cannot hold"),
+            (1, _) => format!("the value of {names} cannot hold {when}"),
+            (_, Origin::Action(_)) => format!("a value that is written {when} sets {names} against each other"),
+            _ => format!("{names} contradict each other {when}"),
         };
         culprits
             .mark(Diagnostic::error(message), "part of the conflict")

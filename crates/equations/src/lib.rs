@@ -2,7 +2,7 @@
 //!
 //! [`Dae::derive`] writes the equations down, eliminates the junction structure to expose what it hides, and
 //! differentiates the constraints among storages. A [`Program`] is those equations sorted and solved for one choice
-//! of states, or for the values at an [`Instant`].
+//! of states, or for the values at an [`Instant`]. A model has a `Dae` for each position of its hard switches.
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
@@ -16,17 +16,27 @@ mod eliminate;
 mod impulse;
 mod incidence;
 mod instant;
+mod jump;
 mod matching;
 mod program;
 mod reduce;
 mod report;
+mod shorts;
+mod sliding;
 mod states;
+mod switching;
 mod system;
 
 pub use block::Loop;
-pub use dae::{Capacity, Dae, Delay, Signals};
+pub use dae::{Asked, Capacity, Dae, Delay, Signals};
 pub use dependence::{Agreement, Depth};
 pub use describe::quoted_list;
 pub use instant::{Check, Instant, Start};
-pub use program::{Form, Program};
+pub use jump::Moment;
+pub use program::{Form, Needs, Program};
+pub use sliding::Sides;
 pub use states::Choice;
+pub use switching::Switching;
+
+/// What a condition sees of an impulse or of a short circuit, for each unit of it.
+const INFINITE: f64 = 1e30;

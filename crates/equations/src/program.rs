@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_expr::{ExprId, Graph, Memo, Node, Unary, VarId};
+use halfarrow_expr::{ExprId, Graph, Leaf, Memo, Node, Unary, VarId};
 use halfarrow_model::Flat;
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -43,6 +43,13 @@ pub struct Program {
     pub(crate) leftovers: Vec<Leftover>,
     added: Vec<ExprId>,
     subtracted: Vec<ExprId>,
+}
+
+/// Both lists are in order.
+#[derive(Default)]
+pub struct Needs {
+    pub loops: Vec<usize>,
+    pub known: Vec<u32>,
 }
 
 /// A row that turned out to be a combination of the others in its block.
@@ -110,8 +117,35 @@ impl Program {
 
     /// Makes an unknown a variable of the graph.
     pub(crate) fn introduce(&mut self, unknown: VarId) {
-        self.values[unknown.index()] = self.graph.var(VarId::new(self.vars.len()));
+        self.values[unknown.index()] = self.add_var(unknown);
+    }
+
+    pub(crate) fn add_var(&mut self, unknown: VarId) -> ExprId {
         self.vars.push(unknown);
+        self.graph.var(VarId::new(self.vars.len() - 1))
+    }
+
+    /// What a list of expressions needs, through its loops too. `seen` is scratch space.
+    pub fn needs(&self, roots: &[ExprId], seen: &mut Memo<()>) -> Needs {
+        let mut needs = Needs::default();
+        let mut needed = vec![false; self.loops.len()];
+        let mut pending = roots.to_vec();
+        while let Some(root) = pending.pop() {
+            self.graph.visit(root, seen, |_, node| match node {
+                Node::Leaf(Leaf::Var(var)) if var.index() < self.known => needs.known.push(var.0),
+                Node::Leaf(Leaf::Var(var)) => {
+                    let index = self.loops.partition_point(|its| its.vars.end <= var.index());
+                    if !std::mem::replace(&mut needed[index], true) {
+                        pending.extend(&self.loops[index].residuals);
+                    }
+                }
+                _ => {}
+            });
+        }
+        seen.clear();
+        needs.loops = (0..needed.len()).filter(|&index| needed[index]).collect();
+        needs.known.sort_unstable();
+        needs
     }
 
     pub(crate) fn unknown_of(&self, row: u32) -> VarId {

@@ -45,6 +45,11 @@ pub(crate) enum Origin {
     Equation(u32),
     Start(u32),
     Initial(u32),
+    /// An index into the flat model's switches.
+    Switch(u32),
+    SoftSwitch(u32),
+    /// A value written to this variable of the flat model.
+    Action(VarId),
     /// The harmless value of an undetermined unknown, or the start of one that the user left open.
     Default,
     /// A balance of impulses.
@@ -371,7 +376,7 @@ impl System {
     }
 }
 
-fn add_unknown(unknowns: &mut Vec<Unknown>, meaning: Meaning) -> VarId {
+pub(crate) fn add_unknown(unknowns: &mut Vec<Unknown>, meaning: Meaning) -> VarId {
     unknowns.push(Unknown { meaning, rate: None });
     VarId::new(unknowns.len() - 1)
 }

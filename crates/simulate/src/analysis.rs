@@ -1,6 +1,6 @@
 //! Reports a model's structure, and whether it can start.
 
-use halfarrow_equations::{Choice, Dae, Depth, Form, Program};
+use halfarrow_equations::Depth;
 use halfarrow_expr::Evaluator;
 use halfarrow_model::Flat;
 
@@ -16,30 +16,35 @@ pub fn analyse(flat: &Flat) -> Analysis {
         span,
         evaluator: Evaluator::Interpreter,
         may_couple: true,
+        logs_events: false,
     };
     match Plant::new(flat, &[], setup) {
-        Ok(plant) => describe(flat, &plant.dae, &plant.mode.choice, &plant.mode.program),
+        Ok(mut plant) => {
+            let mut analysis = describe(&plant);
+            analysis
+                .diagnostics
+                .extend(plant.row(&[], &mut Vec::new()).err().into_iter().flat_map(|its| its.diagnostics));
+            analysis
+        }
         Err(failure) => {
             // A model with a bad start still has a structure.
-            let structure = Dae::derive(flat, &[], Depth::Junctions).ok().and_then(|dae| {
-                let choice = dae.choose_states(flat).ok()?;
-                Some(describe(flat, &dae, &choice, &dae.program(flat, &choice, Form::Solved).ok()?))
-            });
-            let mut analysis = structure.unwrap_or_default();
+            let compiled = Plant::compile(flat, &[], setup, Depth::Junctions, false);
+            let mut analysis = compiled.map(|plant| describe(&plant)).unwrap_or_default();
             analysis.diagnostics.extend(failure.diagnostics);
             analysis
         }
     }
 }
 
-fn describe(flat: &Flat, dae: &Dae, choice: &Choice, program: &Program) -> Analysis {
+fn describe(plant: &Plant) -> Analysis {
+    let (flat, dae, choice, program) = (plant.flat, &plant.dae, &plant.mode.recipe.choice, &plant.mode.program);
     let counted = choice.states.iter().filter(|&&state| dae.is_counted(flat, state));
     let dependent = dae.dependent_storages(flat, program).into_iter();
     Analysis {
         states: counted.map(|&state| dae.path(flat, state)).collect(),
         dependent_storages: dependent.map(|(node, follows)| DependentStorage { node, follows }).collect(),
         algebraic_loops: dae.algebraic_loops(flat, program),
-        switches_on: vec![false; flat.switches.len()],
+        switches_on: flat.switches.iter().map(|switch| plant.now().held[switch.on.index()] != 0.0).collect(),
         diagnostics: dae.notes.clone(),
     }
 }

@@ -8,7 +8,7 @@ use halfarrow_solve::ode::{Implicit, ImplicitStep};
 use halfarrow_syntax::Diagnostic;
 
 use crate::fault::{Failure, short};
-use crate::mode::Mode;
+use crate::mode::{Mode, Recipe};
 use crate::plant::Plant;
 use crate::uneven;
 
@@ -24,7 +24,8 @@ impl Plant<'_> {
     /// Whether anything is solved by an inversion that could fail.
     pub fn can_couple(&self) -> bool {
         let program = &self.mode.program;
-        self.setup.may_couple && !self.mode.is_coupled && program.known > 0 && program.vars.len() > program.known
+        let is_plain = !self.mode.recipe.is_coupled && self.mode.recipe.surfaces.is_empty();
+        self.setup.may_couple && is_plain && program.known > 0 && program.vars.len() > program.known
     }
 
     /// Whether some of these states are pinned at zero by a law that they then say nothing about.
@@ -32,10 +33,10 @@ impl Plant<'_> {
         if !self.mode.has_nonlinear_loops {
             return false;
         }
-        let probes = self.atol.iter().map(|atol| atol * (PROBE / self.setup.atol).max(1.0));
+        let probes = self.mode.atol.iter().map(|atol| atol * (PROBE / self.setup.atol).max(1.0));
         let near_zero = states.iter().zip(probes).enumerate().filter(|(_, (state, probe))| state.abs() < 100.0 * probe);
         let moves: Vec<(usize, f64)> = near_zero.map(|(k, (_, probe))| (k, probe * uneven(k))).collect();
-        let Mode { kernel, routines, .. } = &mut self.mode;
+        let Mode { kernel, routines, .. } = &mut *self.mode;
         if !moves.is_empty() {
             kernel.set_time(time);
             kernel.known_mut().copy_from_slice(states);
@@ -55,20 +56,20 @@ impl Plant<'_> {
         if !self.can_couple() {
             return false;
         }
-        let (kernel, program) = (&mut self.mode.kernel, &self.mode.program);
-        kernel.return_to_anchor();
-        let mut point = self.dae.first_guess();
-        for (var, unknown) in program.vars.iter().enumerate() {
-            point[unknown.index()] = kernel.known().get(var).copied().unwrap_or_else(|| kernel.guess(var));
-        }
-        let choice = self.mode.choice.clone();
-        if self.enter(choice.clone(), true).is_err() {
+        self.mode.kernel.return_to_anchor();
+        let (mut point, recipe) = (self.sparse_point(), self.mode.recipe.clone());
+        point
+            .iter_mut()
+            .zip(self.dae.first_guess())
+            .filter(|(value, _)| value.is_nan())
+            .for_each(|(value, guess)| *value = guess);
+        if self.enter(Recipe { is_coupled: true, ..recipe.clone() }).is_err() {
             return false;
         }
         self.take_values(&point);
         self.scale_tolerances();
         let coupled = self.settle_coupled(true).is_ok();
-        if !coupled && self.enter(choice, false).is_ok() {
+        if !coupled && self.enter(recipe).is_ok() {
             self.scale_tolerances();
         }
         coupled
@@ -83,7 +84,7 @@ impl Plant<'_> {
         if !is_rough && rates == self.mode.kernel.values(&self.mode.routines.rates, &self.lookups) {
             return Ok(());
         }
-        let states = self.mode.choice.states.len();
+        let states = self.mode.recipe.choice.states.len();
         let mut step = ImplicitStep::new(self, states);
         let mut changed = std::mem::take(&mut self.mode.guards.changed);
         for _ in 0..MOST_ROUNDS {
@@ -105,7 +106,7 @@ impl Plant<'_> {
 
     /// Moves the kernel from `before` to consistent values. Returns whether there are any.
     fn vanishing_step(&mut self, step: &mut ImplicitStep, before: &[f64]) -> bool {
-        let (time, states) = (self.mode.kernel.time(), self.mode.choice.states.len());
+        let (time, states) = (self.mode.kernel.time(), self.mode.recipe.choice.states.len());
         let [brief, longer] = VANISHING.map(|share| share * self.setup.span);
         let mut jumped = before.to_vec();
         if step.solve(self, Implicit { time, length: brief, base: before }, &mut jumped, Effort::Thorough).is_err() {

@@ -6,19 +6,19 @@
 
 use std::time::Instant;
 
+use halfarrow_logic::Phase;
 use halfarrow_model::{Column, Flat};
-use halfarrow_solve::crossing::{Found, Watcher};
-use halfarrow_solve::nonlinear::Effort;
+use halfarrow_solve::crossing::Found;
 use halfarrow_solve::ode::{Method, Work};
 use halfarrow_syntax::Diagnostic;
 
 use crate::delays::Recorder;
 use crate::fault::{Failure, short};
-use crate::mode::Mode;
 use crate::pace::Patience;
 use crate::plant::{Plant, Setup};
 use crate::rows::RowTimes;
 use crate::stepper::{Stepped, Stepper};
+use crate::zeno::Zeno;
 use crate::{DEFAULT_ATOL_SHARE, Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
 
 /// Simulates the model, and hands each row to the observer as soon as it is known.
@@ -31,6 +31,7 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         evaluator: Evaluator::Interpreter,
         states: 0,
         events: 0,
+        modes: 0,
         work: Work::default(),
         compile_seconds: 0.0,
         solve_seconds: 0.0,
@@ -38,25 +39,27 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
     let atol = settings.atol.unwrap_or(DEFAULT_ATOL_SHARE * settings.rtol);
     let may_couple = matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock);
     let span = if settings.stop > 0.0 { settings.stop } else { settings.interval };
-    let plant =
-        Plant::new(flat, columns, Setup { rtol: settings.rtol, atol, span, evaluator: settings.evaluator, may_couple });
+    let (rtol, evaluator, logs_events) = (settings.rtol, settings.evaluator, observer.wants_events());
+    let plant = Plant::new(flat, columns, Setup { rtol, atol, span, evaluator, may_couple, logs_events });
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
-    let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.late_compile_seconds);
+    let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.cache.seconds);
     let mut run = match plant.and_then(|plant| Run::new(plant, columns, settings, observer)) {
         Ok(run) => run,
         Err(failure) => return Outcome { ending: Ending::Failed(failure.diagnostics), ..outcome },
     };
-    let ending = run.go().err().unwrap_or(Ending::Complete);
+    let ending = run.go();
+    let ending = ending.and(run.release_row()).and(run.report_events()).err().unwrap_or(Ending::Complete);
     let Run { plant, stepper, .. } = &run;
-    let late_compile_seconds = plant.late_compile_seconds - early_compile_seconds;
+    let late_compile_seconds = plant.cache.seconds - early_compile_seconds;
     Outcome {
         ending,
         time: run.now,
         method: stepper.method(),
         evaluator: plant.mode.kernel.machine.busiest(),
-        states: plant.mode.choice.states.iter().filter(|&&state| plant.dae.is_counted(flat, state)).count(),
+        states: plant.mode.recipe.choice.states.iter().filter(|&&state| plant.dae.is_counted(flat, state)).count(),
         events: run.events,
+        modes: plant.cache.compiled,
         work: stepper.work(),
         compile_seconds: outcome.compile_seconds + late_compile_seconds,
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,
@@ -69,8 +72,8 @@ impl From<Failure> for Ending {
     }
 }
 
-/// The share of the run that the search for crossings first looks at.
-const FIRST_WINDOW: f64 = 1e-6;
+/// A switch that moves within this share of the run after an instant was tied there, and belongs to it.
+const TIE: f64 = 1e-12;
 
 struct Run<'a> {
     plant: Plant<'a>,
@@ -83,8 +86,9 @@ struct Run<'a> {
     rows: RowTimes,
     last_row: f64,
     row: Vec<f64>,
-    watcher: Watcher,
-    watched: Vec<f64>,
+    /// Whether `row` is the last row, which waits to see if a switch is tied at its time.
+    is_row_held: bool,
+    zeno: Zeno,
     recorder: Recorder,
     patience: Patience,
     events: u64,
@@ -99,7 +103,7 @@ impl<'a> Run<'a> {
     ) -> Result<Self, Failure> {
         plant.dae.notes.iter().for_each(|note| observer.remark(note.clone()));
         let stepper = Stepper::new(&mut plant, settings)?;
-        let Mode { guards, routines, .. } = &plant.mode;
+        let relations = plant.flat.relations.len();
         Ok(Self {
             stepper,
             columns,
@@ -108,11 +112,11 @@ impl<'a> Run<'a> {
             now: 0.0,
             rows: RowTimes::new(settings.stop, settings.interval),
             last_row: f64::NEG_INFINITY,
-            row: vec![0.0; routines.row.roots.len()],
-            watcher: Watcher::new(guards.margin_count(), FIRST_WINDOW * settings.stop),
-            watched: vec![0.0; routines.watch.roots.len()],
+            row: Vec::new(),
+            is_row_held: false,
+            zeno: Zeno::new(relations),
             recorder: Recorder::new(plant.lookups.histories.len(), settings.rtol, plant.setup.atol, settings.stop),
-            patience: Patience::new(settings.stop, settings.interval, guards.count()),
+            patience: Patience::new(settings.stop, settings.interval, relations),
             events: 0,
             plant,
         })
@@ -138,11 +142,17 @@ impl<'a> Run<'a> {
             let limit =
                 self.settings.stop.min(self.next_event()).min(just_after(self.now) + self.recorder.longest_step);
             if self.stepper.step(&mut self.plant, limit)? == Stepped::NewMode {
-                return self.restart(u8::MAX);
+                return self.pass_mode_change();
             }
         }
-        let found = self.search();
+        let found = self.stepper.search(&mut self.plant, self.now);
         let (Found::Clear(end) | Found::Crossing(end)) = found;
+        if end > self.last_row + TIE * self.settings.stop {
+            self.release_row()?;
+        }
+        if let Some(accumulation) = self.zeno.overdue(end) {
+            return Err(stall::accumulates(self.plant.flat, accumulation).into());
+        }
         let stepper = &mut self.stepper;
         self.recorder
             .record(&mut self.plant, self.now, end, |plant, time| stepper.look(plant, |its| &its.delays, time))?;
@@ -162,11 +172,11 @@ impl<'a> Run<'a> {
         while self.rows.peek() <= just_after(end) {
             self.emit_interpolated(end)?;
         }
-        if self.plant.mode.has_loose_triggers || self.plant.mode.choice.movable {
+        if self.plant.mode.has_loose_triggers || self.plant.mode.recipe.choice.movable {
             self.stepper.look(&mut self.plant, |its| &its.rates, end);
             self.check_triggers()?;
-            if self.plant.mode.choice.movable && self.plant.review_states()? {
-                self.restart(u8::MAX)?;
+            if self.plant.mode.recipe.choice.movable && self.plant.review_states()? {
+                self.pass_mode_change()?;
             }
         }
         Ok(())
@@ -177,14 +187,12 @@ impl<'a> Run<'a> {
         breaks.fold(self.plant.mode.guards.next_event, f64::min)
     }
 
-    fn search(&mut self) -> Found {
-        let Self { plant, stepper, watched, .. } = self;
-        self.watcher.search(self.now, stepper.time(), |time, margins| {
-            stepper.look(plant, |its| &its.watch, time);
-            let Mode { kernel, routines, guards, .. } = &mut plant.mode;
-            kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
-            guards.margins(kernel.held(), watched, margins);
-        })
+    /// Goes on in a mode that has taken over between events.
+    fn pass_mode_change(&mut self) -> Result<(), Ending> {
+        self.plant.begin_event(false);
+        self.plant.settle_instant(Phase::Running)?;
+        self.plant.end_event()?;
+        self.restart(if self.plant.passage.is_eventful() { 1 } else { u8::MAX })
     }
 
     /// Passes the event at the present time. If it was searched for, it is `located`.
@@ -193,59 +201,73 @@ impl<'a> Run<'a> {
         let due = self.next_event();
         let generation = self.plant.generation;
         self.stepper.look(&mut self.plant, |its| &its.rates, time);
-        let before = self.plant.point_before_event();
+        self.plant.begin_event(located);
         if due <= just_after(time) {
             self.now = time.max(due);
             self.plant.mode.kernel.set_time(self.now);
         }
         let echo = self.plant.lookups.histories.iter_mut().filter_map(|history| history.pass_breaks(self.now)).min();
-        let held = if located { self.plant.mode.kernel.held().to_vec() } else { Vec::new() };
-        let mut result = self.plant.pass_event(&before);
+        let mut result = self.plant.settle_instant(Phase::Running);
         // So near a threshold, rounding can put a value on the wrong side of it in both modes.
         for nudge in [1e-13, 1e-11, 1e-9].into_iter().filter(|_| located) {
             if result.is_ok() || self.plant.generation != generation {
                 break;
             }
             self.now = reached.min(time + nudge * reached);
-            self.plant.mode.kernel.held_mut().copy_from_slice(&held);
+            self.plant.mode.kernel.held_mut().copy_from_slice(&self.plant.passage.began);
+            self.plant.journal.events.clear();
             self.stepper.look(&mut self.plant, |its| &its.rates, self.now);
-            let before = self.plant.point_before_event();
-            result = self.plant.pass_event(&before).or(result);
+            self.plant.begin_event(located);
+            result = self.plant.settle_instant(Phase::Running).or(result);
         }
         // A condition on a loop's unknown has no value once the loop has no solution.
-        result.or_else(|failure| if self.plant.couple() { Ok(()) } else { Err(failure) })?;
+        if result.is_err() && self.plant.couple() {
+            result = self.plant.settle_instant(Phase::Running).or(result);
+        }
+        result?;
+        self.plant.end_event()?;
 
-        let changed = !self.plant.mode.guards.changed.is_empty();
-        self.events += u64::from(changed);
+        let Plant { passage, mode, flat, .. } = &self.plant;
+        let is_eventful = passage.is_eventful();
+        self.events += u64::from(is_eventful);
+        let noted = self.zeno.note(self.now, &passage.changed, mode.kernel.held(), passage.has_written);
+        noted.map_err(|accumulation| stall::accumulates(flat, accumulation))?;
+        if passage.has_slid {
+            self.zeno.excuse();
+        }
         if let Some(gap) = self.patience.event(self.now) {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }
-        self.restart(if changed { 1 } else { echo.map_or(u8::MAX, |order| order + 1) })
+        let is_diode = |&k: &usize| flat.relations[k].test == halfarrow_model::Test::Conducts;
+        if self.is_row_held && (passage.has_slid || passage.changed.iter().any(is_diode)) {
+            self.plant.row(self.columns, &mut self.row)?;
+        }
+        self.restart(if is_eventful { 1 } else { echo.map_or(u8::MAX, |order| order + 1) })
     }
 
     /// Begins anew at the kernel's point, where derivatives from the order `smoothness` up may have jumped.
     fn restart(&mut self, smoothness: u8) -> Result<(), Ending> {
         // This may change the mode, so it comes first; but its failure must not cost the row.
         let steppable = self.plant.require_rates();
-        self.check_triggers()?;
+        self.report_events()?;
         if !self.plant.dae.signals.agreements.is_empty() {
             // Sources may part between two rows.
-            self.plant.row(self.columns, &mut self.row)?;
+            self.plant.row(self.columns, &mut Vec::new())?;
         }
+        self.check_triggers()?;
         while self.rows.peek() <= just_after(self.now) {
-            self.emit(self.rows.peek())?;
+            self.hold_row(self.rows.peek())?;
         }
         if self.rows.peek().is_finite() {
             steppable?;
         }
         self.recorder.note_event(&mut self.plant, smoothness)?;
-        if self.stepper.restart(&mut self.plant)? == Stepped::NewMode {
-            let Mode { guards, routines, .. } = &self.plant.mode;
-            self.watcher = Watcher::new(guards.margin_count(), FIRST_WINDOW * self.settings.stop);
-            self.watched.resize(routines.watch.roots.len(), 0.0);
-        }
-        self.watcher.restart();
-        Ok(())
+        Ok(self.stepper.restart(&mut self.plant)?)
+    }
+
+    fn report_events(&mut self) -> Result<(), Ending> {
+        let mut events = self.plant.journal.events.drain(..);
+        if events.any(|event| self.observer.event(event).is_break()) { Err(Ending::Interrupted) } else { Ok(()) }
     }
 
     /// Ends the run if an `assert` fails or a `stop when` holds at the kernel's point.
@@ -303,13 +325,26 @@ impl<'a> Run<'a> {
 
     /// Emits the next row from the kernel's point, under the time `label`.
     fn emit(&mut self, label: f64) -> Result<(), Ending> {
+        self.hold_row(label)?;
+        self.release_row()
+    }
+
+    fn hold_row(&mut self, label: f64) -> Result<(), Ending> {
+        self.release_row()?;
         self.plant.row(self.columns, &mut self.row)?;
+        self.rows.advance();
+        (self.last_row, self.is_row_held) = (label, true);
+        Ok(())
+    }
+
+    fn release_row(&mut self) -> Result<(), Ending> {
+        if !std::mem::take(&mut self.is_row_held) {
+            return Ok(());
+        }
         // Turns a negative zero into zero.
         self.row.iter_mut().for_each(|value| *value += 0.0);
-        self.rows.advance();
-        self.last_row = label;
-        if self.observer.row(label, &self.row[..self.columns.len()]).is_break() {
-            self.now = self.now.max(label);
+        if self.observer.row(self.last_row, &self.row[..self.columns.len()]).is_break() {
+            self.now = self.now.max(self.last_row);
             return Err(Ending::Interrupted);
         }
         Ok(())

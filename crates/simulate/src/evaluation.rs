@@ -32,21 +32,20 @@ impl Plant<'_> {
     /// been found, which takes a step past it; and a tank that runs dry is at zero only to within the tolerance.
     #[cold]
     fn evaluate_at_edge(&mut self, pick: fn(&Routines) -> &Routine, effort: Effort, out: &mut [f64]) -> bool {
-        let Mode { kernel, routines, guards, is_coupled, .. } = &mut self.mode;
+        let Mode { kernel, routines, guards, recipe, atol, .. } = &mut *self.mode;
         let (states, held, next_event) = (kernel.known().to_vec(), kernel.held().to_vec(), guards.next_event);
         let mut defined = false;
         if pick(routines).reads.is_none()
             && guards.margin_count() > 0
-            && guards.settle(kernel, &routines.settle, &self.lookups).is_ok()
+            && guards.settle(kernel, &routines.settle, &self.lookups, &mut self.slack.clone()).is_ok()
         {
             kernel.evaluate(pick(routines), &self.lookups, effort, out);
             defined = all_finite(out);
         }
-        if !defined && !*is_coupled {
+        if !defined && !recipe.is_coupled {
             let is_rates = std::ptr::eq(pick(routines), &routines.rates);
-            let mut snapped: Vec<usize> = (0..states.len())
-                .filter(|&k| states[k] != 0.0 && states[k].abs() <= NEAR_ZERO * self.atol[k])
-                .collect();
+            let mut snapped: Vec<usize> =
+                (0..states.len()).filter(|&k| states[k] != 0.0 && states[k].abs() <= NEAR_ZERO * atol[k]).collect();
             while !snapped.is_empty() {
                 kernel.known_mut().copy_from_slice(&states);
                 snapped.iter().for_each(|&k| kernel.known_mut()[k] = 0.0);
@@ -115,7 +114,8 @@ impl Plant<'_> {
     }
 
     /// Computes a row at the kernel's point. Its first values are the columns.
-    pub fn row(&mut self, columns: &[Column], values: &mut [f64]) -> Result<(), Failure> {
+    pub fn row(&mut self, columns: &[Column], values: &mut Vec<f64>) -> Result<(), Failure> {
+        values.resize(self.mode.routines.row.roots.len(), 0.0);
         if !self.evaluate(|routines| &routines.row, Effort::Thorough, values) {
             let subject = |_: &Self, index: usize| {
                 (columns.get(index).map_or("a source".into(), |column| format!("`{}`", column.path)), Span::NONE)
@@ -152,11 +152,11 @@ impl Plant<'_> {
     }
 
     fn compile_jacobian(&mut self) -> &mut Jacobian {
-        let Mode { jacobian, jacobian_plan, program, routines, .. } = &mut self.mode;
+        let Mode { jacobian, jacobian_plan, program, routines, .. } = &mut *self.mode;
         jacobian.get_or_insert_with(|| {
             let began = Instant::now();
             let jacobian = Jacobian::new(program, &routines.rates.roots, jacobian_plan);
-            self.late_compile_seconds += began.elapsed().as_secs_f64();
+            self.cache.seconds += began.elapsed().as_secs_f64();
             jacobian
         })
     }
@@ -185,14 +185,16 @@ impl Ode for Plant<'_> {
     ) -> Result<(), Undefined> {
         self.go_to(t, x);
         self.compile_jacobian();
-        let Mode { jacobian: Some(jacobian), kernel, routines, .. } = &mut self.mode else { return Err(Undefined) };
+        let Mode { jacobian: Some(jacobian), kernel, routines, atol, .. } = &mut *self.mode else {
+            return Err(Undefined);
+        };
         // Where a slope is infinite, as that of a square root at zero, one from a tolerance away serves.
         for side in [1.0, -1.0, 0.0] {
             kernel.solve_loops(&routines.rates, &self.lookups, self.effort);
             if jacobian.evaluate(kernel, &self.lookups) || side == 0.0 {
                 break;
             }
-            for (k, (moved, (state, atol))) in kernel.known_mut().iter_mut().zip(x.iter().zip(&self.atol)).enumerate() {
+            for (k, (moved, (state, atol))) in kernel.known_mut().iter_mut().zip(x.iter().zip(&*atol)).enumerate() {
                 *moved = state + side * uneven(k) * (atol + 1e-12 * state.abs());
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use halfarrow_equations::Program;
 use halfarrow_expr::{Binary, ExprId, Leaf, Memo, Node, Tables, Unary};
+pub(crate) use halfarrow_logic::short;
 use halfarrow_model::Flat;
 use halfarrow_solve::nonlinear::Unsolved;
 use halfarrow_syntax::{Diagnostic, Span};
@@ -11,22 +12,18 @@ use halfarrow_syntax::{Diagnostic, Span};
 use crate::guards::{Unsettled, blame, owners};
 use crate::kernel::{Kernel, Routine};
 
-/// A number for a message, with no more digits than a solver can vouch for.
-pub(crate) fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
-}
-
 /// Why a model cannot run, or cannot go on.
 pub(crate) struct Failure {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether a deeper search for hidden constraints might cure it.
     pub singular: bool,
+    /// The relations that keep changing, if that is why.
+    pub cycle: Vec<usize>,
 }
 
 impl From<Vec<Diagnostic>> for Failure {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics, singular: false }
+        Self { diagnostics, singular: false, cycle: Vec::new() }
     }
 }
 
@@ -38,7 +35,14 @@ impl From<Diagnostic> for Failure {
 
 impl Failure {
     pub fn singular(diagnostic: Diagnostic) -> Self {
-        Self { diagnostics: vec![diagnostic], singular: true }
+        Self { singular: true, ..diagnostic.into() }
+    }
+
+    pub fn never_settles(flat: &Flat, cycle: Vec<usize>, time: f64) -> Self {
+        let time = short(time);
+        let error = blame(flat, &cycle, |names| format!("the conditions in {names} never settle at time {time}"))
+            .help("each outcome undoes itself: put a lag or a storage between the condition and what it tests");
+        Self { cycle, ..error.into() }
     }
 }
 
@@ -54,25 +58,20 @@ impl Fault<'_> {
     /// Why `root` is not finite. `subject`, at `span`, is what needed it.
     pub fn failure(&self, root: ExprId, subject: &str, span: Span) -> Failure {
         let singular = self.kernel.unsolved.iter().any(|&(_, why)| why != Unsolved::Undefined);
-        Failure { diagnostics: vec![self.explain(root, subject, span)], singular }
+        Failure { singular, ..self.explain(root, subject, span).into() }
     }
 
     pub fn unsettled(&self, routine: &Routine, unsettled: Unsettled) -> Failure {
         match unsettled {
-            Unsettled::Undefined(root) => {
-                let relation = &self.flat.relations[root / 3];
+            Unsettled::Undefined { root, relation } => {
+                let relation = &self.flat.relations[relation];
                 self.failure(
                     routine.roots[root],
                     &format!("a condition in {}", owners(self.flat, [relation.owner])),
                     relation.span,
                 )
             }
-            Unsettled::Cycle(relations) => {
-                let time = short(self.kernel.time());
-                blame(self.flat, &relations, |names| format!("the conditions in {names} never settle at time {time}"))
-                    .help("each outcome undoes itself: put a lag or a storage between the condition and what it tests")
-                    .into()
-            }
+            Unsettled::Cycle(relations) => Failure::never_settles(self.flat, relations, self.kernel.time()),
         }
     }
 

@@ -4,17 +4,20 @@
 //! A relation that is affine in time needs no search, since its crossing can be computed. It takes the value that it
 //! has just after the present instant.
 
-use std::hash::BuildHasher;
-
-use halfarrow_equations::{Dae, Program, quoted_list};
+use halfarrow_equations::quoted_list;
 use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Tables};
 use halfarrow_model::{Flat, Test};
 use halfarrow_solve::nonlinear::Effort;
 use halfarrow_syntax::Diagnostic;
-use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::cycles::Cycles;
 use crate::just_after;
 use crate::kernel::{Kernel, Routine};
+
+/// A diode overlooks a wrong sign up to this share of the terms that make the value.
+pub(crate) const NOISE: f64 = 1e-12;
+/// Subtracting the smallest number makes zero itself count as crossed.
+const STRICT: f64 = f64::MIN_POSITIVE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Timing {
@@ -24,14 +27,47 @@ enum Timing {
     Crossing,
 }
 
+/// Who changes a relation's held value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Authority {
+    Guards,
+    /// It is a hard switch's, so another value needs other equations.
+    Plant,
+    /// It is a memory, or follows the sides of a threshold that is being slid along.
+    Nobody,
+}
+
+#[derive(Clone, Copy)]
+struct Guard {
+    relation: usize,
+    test: Test,
+    timing: Timing,
+    is_hard: bool,
+}
+
 pub(crate) struct Guards {
-    tests: Vec<(Test, Timing)>,
-    /// For each relation: whether it is active, then its argument as an offset and a rate in time.
+    guards: Vec<Guard>,
+    crossings: Vec<Guard>,
+    /// For each guard: whether it is active, then its argument as an offset and a rate in time. A diode has the size of
+    /// its argument's terms in place of a rate.
     parts: Vec<f64>,
     /// The relations that changed when they were last settled.
     pub changed: Vec<usize>,
+    /// How many of them, from the first, changed before any other had.
+    pub changed_at_once: usize,
+    /// The hard switches that should then have changed.
+    pub wanted: Vec<usize>,
     /// When the next scheduled relation changes.
     pub next_event: f64,
+}
+
+/// How far each relation may be on the wrong side of its threshold. Infinity holds it where it is.
+#[derive(Clone)]
+pub(crate) struct Slack {
+    pub of: Vec<f64>,
+    /// The least that a diode overlooks.
+    pub floor: f64,
+    pub leniency: f64,
 }
 
 /// The expressions for [`Guards::settle`] and for [`Guards::margins`].
@@ -42,7 +78,7 @@ pub(crate) struct GuardRoots {
 
 pub(crate) enum Unsettled {
     /// This root of the routine has no value.
-    Undefined(usize),
+    Undefined { root: usize, relation: usize },
     /// These relations keep changing.
     Cycle(Vec<usize>),
 }
@@ -71,111 +107,137 @@ impl Affine {
 }
 
 impl Guards {
-    pub fn new(flat: &Flat, dae: &Dae, program: &mut Program) -> (Self, GuardRoots) {
+    /// `relations` has the argument of each relation, and whether it is active.
+    pub fn new(
+        flat: &Flat,
+        graph: &mut Graph,
+        relations: &[[ExprId; 2]],
+        authorities: &[Authority],
+    ) -> (Self, GuardRoots) {
         let mut roots = GuardRoots { settle: Vec::new(), watch: Vec::new() };
-        let mut affine = Affine::default();
-        let mut tests = Vec::new();
-        for (relation, exprs) in flat.relations.iter().zip(&dae.signals.relations) {
-            let [argument, active] = exprs.map(|expr| program.express(expr));
-            let graph = &mut program.graph;
+        let (mut affine, mut magnitudes) = (Affine::default(), Memo::default());
+        let mut guards = Vec::new();
+        for (relation, &[argument, active]) in relations.iter().enumerate() {
+            if authorities[relation] == Authority::Nobody {
+                continue;
+            }
+            let test = flat.relations[relation].test;
             let moves = |expr| graph.depends(expr).any(Depends::CONTINUOUS);
-            let (timing, [offset, rate]) = match (moves(argument), moves(active)) {
-                (false, false) => (Timing::Discrete, [argument, ExprId::ZERO]),
-                (true, false) if affine.holds(graph, argument) => (Timing::Scheduled, affine.split(graph, argument)),
-                _ => (Timing::Crossing, [argument, ExprId::ZERO]),
+            let timing = match (moves(argument), moves(active)) {
+                (false, false) => Timing::Discrete,
+                (true, false) if test != Test::Conducts && affine.holds(graph, argument) => Timing::Scheduled,
+                _ => Timing::Crossing,
+            };
+            let [offset, rate] = match timing {
+                _ if test == Test::Conducts => [argument, graph.magnitude(argument, ExprId::ZERO, &mut magnitudes)],
+                Timing::Scheduled => affine.split(graph, argument),
+                _ => [argument, ExprId::ZERO],
             };
             roots.settle.extend([active, offset, rate]);
             if timing == Timing::Crossing {
                 roots.watch.extend([active, argument]);
             }
-            tests.push((relation.test, timing));
+            guards.push(Guard { relation, test, timing, is_hard: authorities[relation] == Authority::Plant });
         }
-        (Self { tests, parts: vec![0.0; roots.settle.len()], changed: Vec::new(), next_event: f64::INFINITY }, roots)
+        let crossings = guards.iter().copied().filter(|guard| guard.timing == Timing::Crossing).collect();
+        let (parts, changed, wanted) = (vec![0.0; roots.settle.len()], Vec::new(), Vec::new());
+        (Self { guards, crossings, parts, changed, changed_at_once: 0, wanted, next_event: f64::INFINITY }, roots)
     }
 
     /// Refuses `==` on values that change between events, which would hold at no time that a solver visits.
-    pub fn check_equalities(flat: &Flat, dae: &Dae, program: &mut Program) -> Result<(), Diagnostic> {
-        for (relation, &[argument, _]) in flat.relations.iter().zip(&dae.signals.relations) {
-            let argument = program.express(argument);
-            if relation.test == Test::Zero && program.graph.depends(argument).any(Depends::CONTINUOUS) {
-                return Err(Diagnostic::error(format!(
-                    "{} tests continuous values for equality",
-                    owners(flat, [relation.owner])
-                ))
-                .label(relation.span, "`==` and `!=` need values that change only in events")
-                .help("use `<` or `>`, or compare within a tolerance: `abs(a - b) < 1e-6`"));
+    pub fn check_equalities(flat: &Flat, graph: &Graph, relations: &[[ExprId; 2]]) -> Result<(), Diagnostic> {
+        for (relation, &[argument, _]) in flat.relations.iter().zip(relations) {
+            if relation.test == Test::Zero && graph.depends(argument).any(Depends::CONTINUOUS) {
+                let owner = owners(flat, [relation.owner]);
+                return Err(Diagnostic::error(format!("{owner} tests continuous values for equality"))
+                    .label(relation.span, "`==` and `!=` need values that change only in events")
+                    .help("use `<` or `>`, or compare within a tolerance: `abs(a - b) < 1e-6`"));
             }
         }
         Ok(())
     }
 
-    pub fn count(&self) -> usize {
-        self.tests.len()
-    }
-
     /// The number of values that [`margins`](Self::margins) writes.
     pub fn margin_count(&self) -> usize {
-        self.crossings().map(|(_, test)| if test == Test::Floor { 2 } else { 1 }).sum()
+        self.crossings.iter().map(|guard| if guard.test == Test::Floor { 2 } else { 1 }).sum()
     }
 
-    fn crossings(&self) -> impl Iterator<Item = (usize, Test)> {
-        self.tests
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, timing))| *timing == Timing::Crossing)
-            .map(|(k, &(test, _))| (k, test))
+    /// Where a relation's argument is among the `watch` roots, if it is searched for.
+    pub fn watched_place(&self, relation: usize) -> Option<usize> {
+        self.crossings.binary_search_by_key(&relation, |guard| guard.relation).ok().map(|place| 2 * place + 1)
     }
 
-    /// How far each relation is from changing, given the values of the `watch` roots. Negative once it has.
-    pub fn margins(&self, held: &[f64], watched: &[f64], out: &mut [f64]) {
-        // Subtracting the smallest number makes zero itself count as crossed.
-        const STRICT: f64 = f64::MIN_POSITIVE;
-        let mut slots = out.iter_mut();
-        for ((k, test), pair) in self.crossings().zip(watched.chunks_exact(2)) {
-            let (active, argument) = (pair[0] != 0.0, pair[1]);
+    /// How far each relation is from changing, given the values of the `watch` roots. Negative once it has. Returns
+    /// what is left of both lists.
+    #[inline]
+    pub fn margins<'a>(
+        &self,
+        held: &[f64],
+        slack: &Slack,
+        watched: &'a [f64],
+        out: &'a mut [f64],
+    ) -> (&'a [f64], &'a mut [f64]) {
+        let mut place = 0;
+        for (guard, pair) in self.crossings.iter().zip(watched.chunks_exact(2)) {
+            let (k, is_active, argument) = (guard.relation, pair[0] != 0.0, pair[1]);
             let mut write = |margin: f64| {
-                slots.next().into_iter().for_each(|slot| *slot = if active { margin } else { f64::INFINITY })
+                out[place] = if is_active { margin } else { f64::INFINITY };
+                place += 1;
             };
-            match (test, held[k] != 0.0) {
-                (Test::Positive, true) => write(argument - STRICT),
-                (Test::Positive, false) => write(-argument),
-                (Test::NotNegative, true) => write(argument),
-                (Test::NotNegative, false) => write(-argument - STRICT),
-                (Test::Conducts | Test::Memory, _) => write(f64::INFINITY),
-                (Test::Zero, is_zero) => write(if (argument == 0.0) == is_zero { 1.0 } else { -1.0 }),
-                (Test::Floor, _) => {
-                    write(argument - held[k]);
-                    write(held[k] + 1.0 - argument - STRICT);
-                }
+            if guard.test == Test::Floor {
+                write(argument - held[k]);
+                write(held[k] + 1.0 - argument - STRICT);
+            } else {
+                // Twice the slack, so that the crossing is beyond doubt when the slack is next worked out.
+                write(margin(guard.test, held[k], argument) + 2.0 * slack.of[k]);
             }
         }
+        (&watched[2 * self.crossings.len()..], &mut out[place..])
     }
 
-    /// Repeats the tests at the kernel's point until none changes.
-    ///
-    /// All relations change together, which can cycle where they share an algebraic loop. Then only the first changes
-    /// in each round (Murty's rule), which always ends for a passive network.
-    pub fn settle(&mut self, kernel: &mut Kernel, routine: &Routine, tables: &dyn Tables) -> Result<(), Unsettled> {
-        /// No history is kept of this many rounds, which is all that most instants take.
-        const CAREFREE: usize = 3;
+    /// Repeats the tests at the kernel's point until none changes, other than those of hard switches.
+    pub fn settle(
+        &mut self,
+        kernel: &mut Kernel,
+        routine: &Routine,
+        tables: &dyn Tables,
+        slack: &mut Slack,
+    ) -> Result<(), Unsettled> {
         self.changed.clear();
-        let mut visited = FxHashSet::default();
-        let mut one_at_a_time = false;
-        let mut recent = 0;
-        for round in 0..1000 + 10 * self.count() {
+        let mut cycles = Cycles::new(self.guards.len());
+        loop {
             kernel.evaluate(routine, tables, Effort::Thorough, &mut self.parts);
             let (time, before) = (kernel.time(), self.changed.len());
+            let (held, leniency) = (kernel.held_mut(), slack.leniency.max(cycles.leniency()));
             let (mut undefined, mut next_events) = (None, [f64::INFINITY; 2]);
-            for (k, (&(test, timing), parts)) in self.tests.iter().zip(self.parts.chunks_exact(3)).enumerate() {
-                let (active, offset, rate) = (parts[0], parts[1], parts[2]);
-                if active == 0.0 {
+            self.wanted.clear();
+            for (place, (guard, parts)) in self.guards.iter().zip(self.parts.chunks_exact(3)).enumerate() {
+                let (k, active, offset, rate) = (guard.relation, parts[0], parts[1], parts[2]);
+                if active == 0.0 || slack.of[k] == f64::INFINITY {
                     continue;
                 }
-                let (value, next) = decide(test, offset, if timing == Timing::Scheduled { rate } else { 0.0 }, time);
+                if guard.test == Test::Conducts {
+                    slack.of[k] = leniency * (NOISE * rate.min(f64::MAX) + slack.floor);
+                }
+                let (value, next) = match guard.test {
+                    Test::Conducts if margin(guard.test, held[k], offset) < -slack.of[k] => {
+                        (1.0 - held[k], f64::INFINITY)
+                    }
+                    Test::Conducts => (held[k], f64::INFINITY),
+                    _ if slack.of[k] > 0.0 && offset.abs() <= slack.of[k] && guard.timing == Timing::Crossing => {
+                        (held[k], f64::INFINITY)
+                    }
+                    test => {
+                        slack.of[k] = 0.0;
+                        decide(test, offset, if guard.timing == Timing::Scheduled { rate } else { 0.0 }, time)
+                    }
+                };
                 if let Some(part) = parts.iter().position(|part| part.is_nan()).or(value.is_infinite().then_some(1)) {
-                    undefined = undefined.or(Some(3 * k + part));
-                } else if value != kernel.held()[k] && !(one_at_a_time && self.changed.len() > before) {
-                    kernel.held_mut()[k] = value;
+                    undefined = undefined.or(Some(Unsettled::Undefined { root: 3 * place + part, relation: k }));
+                } else if value != held[k] && guard.is_hard {
+                    self.wanted.push(k);
+                } else if value != held[k] && !(cycles.is_one_at_a_time() && self.changed.len() > before) {
+                    held[k] = value;
                     self.changed.push(k);
                 }
                 // Of crossings within rounding of each other the last counts, so that all lie behind the instant.
@@ -185,28 +247,35 @@ impl Guards {
                     next_events[1] = next_events[1].max(next);
                 }
             }
+            if before == 0 {
+                self.changed_at_once = self.changed.len();
+            }
             if self.changed.len() == before {
                 self.next_event = next_events[1];
-                return undefined.map_or(Ok(()), |root| Err(Unsettled::Undefined(root)));
+                return undefined.map_or(Ok(()), Err);
             }
-            let fingerprint = || {
-                FxBuildHasher
-                    .hash_one(kernel.held().iter().map(|value| value.to_bits().rotate_left(12)).collect::<Vec<_>>())
-            };
-            if round >= CAREFREE && !visited.insert(fingerprint()) {
-                if std::mem::replace(&mut one_at_a_time, true) {
-                    break;
-                }
-                visited.clear();
-                recent = self.changed.len();
-            }
+            cycles.note(held).map_err(Unsettled::Cycle)?;
         }
-        Err(Unsettled::Cycle(self.changed.split_off(recent)))
+    }
+}
+
+/// How far a test with the result `held` is from changing. Negative once it has.
+#[inline]
+pub(crate) fn margin(test: Test, held: f64, argument: f64) -> f64 {
+    match (test, held != 0.0) {
+        (Test::Positive, true) => argument - STRICT,
+        (Test::Positive | Test::Conducts, false) => -argument,
+        (Test::NotNegative | Test::Conducts, true) => argument,
+        (Test::NotNegative, false) => -argument - STRICT,
+        (Test::Zero, is_zero) if (argument == 0.0) == is_zero => 1.0,
+        (Test::Zero, _) => -1.0,
+        (Test::Floor, _) => (argument - held).min(held + 1.0 - argument - STRICT),
+        (Test::Memory, _) => f64::INFINITY,
     }
 }
 
 /// The test's result for the argument `offset + rate * t` just after `time`, and when that result ends.
-fn decide(test: Test, offset: f64, rate: f64, time: f64) -> (f64, f64) {
+pub(crate) fn decide(test: Test, offset: f64, rate: f64, time: f64) -> (f64, f64) {
     let reaches = |level: f64| (level - offset) / rate;
     let now = just_after(time);
     match test {

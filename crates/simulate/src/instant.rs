@@ -1,12 +1,15 @@
 //! Finds consistent values at the start, and after an event that makes dependent storages jump.
 
-use halfarrow_equations::{Check, Dae, Instant};
-use halfarrow_expr::{Evaluator, VarId};
+use halfarrow_equations::{Check, Dae, Instant, Moment};
+use halfarrow_expr::VarId;
 use halfarrow_model::Flat;
+use halfarrow_solve::nonlinear::Effort;
+use halfarrow_syntax::Span;
 
 use crate::fault::{Failure, Fault};
-use crate::guards::Guards;
+use crate::guards::{Guards, Slack, Unsettled};
 use crate::kernel::{Kernel, Routine};
+use crate::mode::Conventions;
 use crate::tables::Lookups;
 
 pub(crate) struct InstantSolver {
@@ -20,47 +23,61 @@ pub(crate) struct InstantSolver {
 }
 
 impl InstantSolver {
-    pub fn new(flat: &Flat, dae: &Dae, mut instant: Instant, evaluator: Evaluator) -> Self {
+    pub fn new(flat: &Flat, dae: &Dae, mut instant: Instant, conventions: &Conventions) -> Self {
         let program = &mut instant.program;
-        let (guards, roots) = Guards::new(flat, dae, program);
+        let mut relations: Vec<_> =
+            dae.signals.relations.iter().map(|its| its.map(|expr| program.express(expr))).collect();
+        relations.iter_mut().zip(&instant.arguments).for_each(|(relation, &struck)| relation[0] = struck);
+        let (guards, roots) = Guards::new(flat, &mut program.graph, &relations, &conventions.authorities);
         let point = (0..dae.unknowns()).map(|unknown| program.value(VarId::new(unknown))).collect();
         let sources = dae.signals.delays.iter().map(|delay| program.express(delay.source)).collect();
         let checks = instant.checks.iter().flat_map(|check| [check.residual, check.magnitude]).collect();
         let (kernel, [settle, sources, point, checks]) =
-            Kernel::new(program, guards.count(), [roots.settle, sources, point, checks], evaluator);
+            Kernel::new(program, relations.len(), [roots.settle, sources, point, checks], conventions.evaluator);
         Self { instant, kernel, guards, settle, point, sources, checks }
     }
 
-    /// The point at time zero. Also gives each delayed signal its start value.
-    pub fn start(&mut self, flat: &Flat, dae: &Dae, lookups: &mut Lookups) -> Result<Vec<f64>, Failure> {
+    pub fn bytes(&self) -> usize {
+        20_000 + 120 * self.instant.program.graph.size()
+    }
+
+    /// Moves to time zero, and settles the relations there. Also gives each delayed signal its start value.
+    pub fn start(&mut self, flat: &Flat, dae: &Dae, lookups: &mut Lookups, slack: &mut Slack) -> Result<(), Failure> {
         self.kernel.seed(&self.instant.program, &dae.first_guess());
         if !lookups.histories.is_empty() {
             // A condition may test a delayed signal, whose start may in turn depend on conditions.
             for _ in 0..3 {
-                self.guards.settle(&mut self.kernel, &self.settle, lookups).ok();
+                self.guards.settle(&mut self.kernel, &self.settle, lookups, slack).ok();
                 let starts = self.kernel.values(&self.sources, lookups);
                 lookups.histories.iter_mut().zip(starts).for_each(|(history, start)| history.start = start);
             }
         }
-        self.solve(flat, lookups)
+        match self.guards.settle(&mut self.kernel, &self.settle, lookups, slack) {
+            // The mode meets a cycle again, and may slide.
+            Ok(()) | Err(Unsettled::Cycle(_)) => Ok(()),
+            Err(unsettled) => Err(self.fault(flat, lookups).unsettled(&self.settle, unsettled)),
+        }
     }
 
-    /// The point after an instant, given the point and the held values before it.
-    pub fn jump(
-        &mut self,
-        flat: &Flat,
-        lookups: &Lookups,
-        time: f64,
-        before: &[f64],
-        held: &[f64],
-    ) -> Result<Vec<f64>, Failure> {
-        self.kernel.set_time(time);
-        self.kernel.held_mut().copy_from_slice(held);
+    /// Moves to an instant, given the point before it and the values that are written in it.
+    pub fn go_to(&mut self, now: Moment, before: &[f64], written: impl Iterator<Item = f64>) {
+        self.kernel.set_time(now.time);
+        self.kernel.held_mut().copy_from_slice(now.held);
         self.kernel.seed(&self.instant.program, before);
-        for (known, unknown) in self.kernel.known_mut().iter_mut().zip(&self.instant.before) {
-            *known = before[unknown.index()];
-        }
-        self.solve(flat, lookups)
+        let values = self.instant.before.iter().map(|unknown| before[unknown.index()]).chain(written);
+        self.kernel.known_mut().iter_mut().zip(values).for_each(|(known, value)| *known = value);
+    }
+
+    /// Makes the held values agree with the instant, impulses included.
+    pub fn settle(&mut self, flat: &Flat, lookups: &Lookups, slack: &mut Slack) -> Result<(), Failure> {
+        let settled = self.guards.settle(&mut self.kernel, &self.settle, lookups, slack);
+        settled.map_err(|unsettled| self.fault(flat, lookups).unsettled(&self.settle, unsettled))
+    }
+
+    /// Computes every unknown.
+    pub fn point(&mut self, lookups: &Lookups, point: &mut Vec<f64>) {
+        point.resize(self.point.roots.len(), 0.0);
+        self.kernel.evaluate(&self.point, lookups, Effort::Thorough, point);
     }
 
     /// Why one of these unknowns has no value in the point that was just found, if so.
@@ -77,24 +94,20 @@ impl InstantSolver {
         Err(self.fault(flat, lookups).failure(self.point.roots[unknown.index()], &subject, dae.span(flat, unknown)))
     }
 
-    fn solve(&mut self, flat: &Flat, lookups: &Lookups) -> Result<Vec<f64>, Failure> {
-        if let Err(unsettled) = self.guards.settle(&mut self.kernel, &self.settle, lookups) {
-            return Err(self.fault(flat, lookups).unsettled(&self.settle, unsettled));
+    /// Why the given values cannot all hold, if so. `when` ends the message.
+    pub fn contradiction(&mut self, flat: &Flat, lookups: &Lookups, when: impl Fn() -> String) -> Option<Failure> {
+        if self.instant.checks.is_empty() {
+            return None;
         }
         let checked = self.kernel.values(&self.checks, lookups);
-        for (check, values) in self.instant.checks.iter().zip(checked.chunks_exact(2)) {
-            if !values[0].is_finite() {
-                return Err(self.fault(flat, lookups).failure(
-                    check.residual,
-                    "a start value",
-                    halfarrow_syntax::Span::NONE,
-                ));
+        self.instant.checks.iter().zip(checked.chunks_exact(2)).find_map(|(check, values)| match values[0] {
+            residual if !residual.is_finite() => {
+                Some(self.fault(flat, lookups).failure(check.residual, "a given value", Span::NONE))
             }
-            if !Check::holds(values[0], values[1]) {
-                return Err(self.instant.conflict(flat, check).into());
+            residual => {
+                (!Check::holds(residual, values[1])).then(|| self.instant.conflict(flat, check, &when()).into())
             }
-        }
-        Ok(self.kernel.values(&self.point, lookups))
+        })
     }
 
     fn fault<'a>(&'a self, flat: &'a Flat, lookups: &'a Lookups) -> Fault<'a> {

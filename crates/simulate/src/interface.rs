@@ -97,6 +97,8 @@ pub struct Outcome {
     pub evaluator: Evaluator,
     pub states: usize,
     pub events: u64,
+    /// How many modes were compiled.
+    pub modes: u64,
     pub work: Work,
     /// From the flat model to the kernel.
     pub compile_seconds: f64,

@@ -2,8 +2,8 @@
 //!
 //! A loop that cannot be solved yields NaN. So it fails only what depends on it, and not a branch that is not taken.
 
-use halfarrow_equations::Program;
-use halfarrow_expr::{Evaluator, ExprId, Layout, Leaf, Machine, Memo, Node, Segment, Tables, TapeBuilder};
+use halfarrow_equations::{Needs, Program};
+use halfarrow_expr::{Evaluator, ExprId, Layout, Leaf, Machine, Memo, Segment, Tables, TapeBuilder};
 use halfarrow_solve::nonlinear::{Effort, Unsolved};
 
 use crate::runner::Runner;
@@ -51,7 +51,7 @@ impl Kernel {
         let routines = lists.map(|roots| {
             let hot = std::mem::take(&mut first);
             let needs =
-                if hot && program.loops.is_empty() { Needs::default() } else { Needs::of(program, &roots, &mut seen) };
+                if hot && program.loops.is_empty() { Needs::default() } else { program.needs(&roots, &mut seen) };
             for &index in needs.loops.iter().filter(|&&index| !std::mem::replace(&mut built[index], true)) {
                 runners.push(Runner::new(&mut builder, program, index, &mut seen, &mut degrees));
             }
@@ -83,7 +83,7 @@ impl Kernel {
         if program.loops.is_empty() {
             return Vec::new();
         }
-        let needs = Needs::of(program, roots, &mut Memo::default());
+        let needs = program.needs(roots, &mut Memo::default());
         needs.loops.into_iter().flat_map(|index| program.loops[index].residuals.iter().copied()).collect()
     }
 
@@ -198,36 +198,5 @@ impl Kernel {
     /// Evaluates a routine with the loops as they were last solved. It must need no others.
     pub fn evaluate_again(&mut self, routine: &Routine, tables: &dyn Tables, out: &mut [f64]) {
         self.machine.run(routine.segment, tables, out);
-    }
-}
-
-/// What a list of expressions needs, through its loops too.
-#[derive(Default)]
-struct Needs {
-    loops: Vec<usize>,
-    known: Vec<u32>,
-}
-
-impl Needs {
-    fn of(program: &Program, roots: &[ExprId], seen: &mut Memo<()>) -> Self {
-        let mut needs = Self::default();
-        let mut needed = vec![false; program.loops.len()];
-        let mut pending = roots.to_vec();
-        while let Some(root) = pending.pop() {
-            program.graph.visit(root, seen, |_, node| match node {
-                Node::Leaf(Leaf::Var(var)) if var.index() < program.known => needs.known.push(var.0),
-                Node::Leaf(Leaf::Var(var)) => {
-                    let index = program.loops.partition_point(|its| its.vars.end <= var.index());
-                    if !std::mem::replace(&mut needed[index], true) {
-                        pending.extend(&program.loops[index].residuals);
-                    }
-                }
-                _ => {}
-            });
-        }
-        seen.clear();
-        needs.loops = (0..needed.len()).filter(|&index| needed[index]).collect();
-        needs.known.sort_unstable();
-        needs
     }
 }

@@ -4,7 +4,9 @@
 
 mod analysis;
 mod bends;
+mod cache;
 mod coupling;
+mod cycles;
 mod delays;
 mod driver;
 mod evaluation;
@@ -15,15 +17,21 @@ mod history;
 mod instant;
 mod interface;
 mod jacobian;
+mod journal;
 mod kernel;
 mod mode;
 mod pace;
 mod plant;
 mod rows;
 mod runner;
+mod settling;
+mod sliding;
 mod stall;
+mod start;
 mod stepper;
+mod surfaces;
 mod tables;
+mod zeno;
 
 pub use analysis::analyse;
 pub use driver::run;

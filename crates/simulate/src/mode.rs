@@ -1,15 +1,36 @@
-//! Compiles everything that a run evaluates, for one choice of states.
+//! Compiles everything that a run evaluates, for one position of the hard switches and one choice of states.
 
-use halfarrow_equations::{Capacity, Choice, Dae, Form, Program};
+use halfarrow_equations::{Capacity, Choice, Dae, Program};
 use halfarrow_expr::{Degree, Depends, Evaluator, ExprId, Leaf, Memo, VarId};
 use halfarrow_model::Flat;
 
 use crate::bends::Bends;
 use crate::fault::Failure;
 use crate::forcing::Forcing;
-use crate::guards::Guards;
+use crate::guards::{Authority, Guards};
 use crate::jacobian::{Jacobian, JacobianPlan};
 use crate::kernel::{Kernel, Routine};
+use crate::stepper::Seat;
+use crate::surfaces::{Mixture, Surface, Thresholds};
+
+/// What tells the modes apart that share their equations.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Recipe {
+    pub choice: Choice,
+    /// Whether the loops' unknowns are integrated with the states, which they follow among the kernel's known values.
+    pub is_coupled: bool,
+    /// The thresholds that it slides along.
+    pub surfaces: Vec<Surface>,
+}
+
+/// What all modes of a model share.
+pub(crate) struct Conventions {
+    pub evaluator: Evaluator,
+    /// One for each relation.
+    pub authorities: Vec<Authority>,
+    /// Whether an event may have to hand the states on: a hard switch may move, or an action write to one.
+    pub hands_on: bool,
+}
 
 pub(crate) struct Routines {
     pub rates: Routine,
@@ -20,6 +41,10 @@ pub(crate) struct Routines {
     pub delays: Routine,
     pub slopes: Routine,
     pub triggers: Routine,
+    /// What actions and charts read.
+    pub reads: Routine,
+    /// For each surface, its argument and the size of its terms.
+    pub levels: Routine,
     pub clocks: Routine,
     /// The columns, then the residual and the magnitude of each agreement.
     pub row: Routine,
@@ -30,15 +55,19 @@ pub(crate) struct Routines {
 }
 
 pub(crate) struct Mode {
-    pub choice: Choice,
+    pub recipe: Recipe,
     pub program: Program,
     pub kernel: Kernel,
     pub routines: Routines,
     pub guards: Guards,
     pub forcing: Forcing,
     pub bends: Bends,
-    /// Whether the loops' unknowns are integrated with the states, which they follow among the kernel's known values.
-    pub is_coupled: bool,
+    pub thresholds: Thresholds,
+    pub mixture: Mixture,
+    /// The absolute tolerance of each state.
+    pub atol: Vec<f64>,
+    /// Where its integrator waits while other modes run.
+    pub seat: Seat,
     pub jacobian: Option<Jacobian>,
     pub jacobian_plan: JacobianPlan,
     pub autonomous: bool,
@@ -49,34 +78,43 @@ pub(crate) struct Mode {
 }
 
 impl Mode {
+    /// `program` has the form and the states of the recipe.
     pub fn new(
         flat: &Flat,
         dae: &Dae,
-        choice: Choice,
-        evaluator: Evaluator,
-        is_coupled: bool,
+        mut program: Program,
+        recipe: Recipe,
+        conventions: &Conventions,
     ) -> Result<Self, Failure> {
-        let form = if is_coupled { Form::Undivided } else { Form::Solved };
-        let mut program = dae.program(flat, &choice, form).map_err(Failure::singular)?;
+        let Recipe { ref choice, is_coupled, ref surfaces } = recipe;
+        let (signals, evaluator) = (&dae.signals, conventions.evaluator);
         let opened = if is_coupled { program.open_loops() } else { Vec::new() };
-        Guards::check_equalities(flat, dae, &mut program)?;
-        let (guards, roots) = Guards::new(flat, dae, &mut program);
-        let signals = &dae.signals;
-        let rates: Vec<ExprId> =
+        let mut relations: Vec<_> = signals.relations.iter().map(|its| its.map(|expr| program.express(expr))).collect();
+        Guards::check_equalities(flat, &program.graph, &relations)?;
+        let mut rates: Vec<ExprId> =
             choice.states.iter().map(|&state| program.value(dae.rate(state))).chain(opened).collect();
-        let unknowns = if choice.movable || dae.can_jump() { dae.unknowns() } else { 0 };
-        let point = (0..unknowns).map(|unknown| program.value(VarId::new(unknown))).collect();
+        let unknowns = if choice.movable || dae.can_jump || conventions.hands_on { dae.unknowns() } else { 0 };
+        let mut point = (0..unknowns).map(|unknown| program.value(VarId::new(unknown))).collect();
         let mut express =
             |exprs: &mut dyn Iterator<Item = ExprId>| exprs.map(|expr| program.express(expr)).collect::<Vec<_>>();
-        let delays = express(&mut signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]));
+        let mut delays = express(&mut signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]));
         let slopes = express(&mut dae.slopes().iter().copied().filter(|_| choice.movable));
         let triggers = express(&mut signals.triggers.iter().copied());
+        let mut reads = express(&mut signals.reads.iter().copied());
         let agreements = signals.agreements.iter().flat_map(|agreement| [agreement.residual, agreement.magnitude]);
-        let row = express(&mut signals.columns.iter().copied().chain(agreements));
+        let mut row = express(&mut signals.columns.iter().copied().chain(agreements));
         let capacities = express(&mut choice.states.iter().filter_map(|&state| match dae.capacity(state) {
             Capacity::Constant(_) => None,
             Capacity::Varying(expr) => Some(expr),
         }));
+
+        let thresholds = Thresholds::new(flat, &mut program.graph, &relations);
+        let mut authorities = conventions.authorities.clone();
+        let others = &mut [&mut point, &mut delays, &mut reads, &mut row];
+        let (mixture, mixed) = Mixture::new(flat, &mut program, surfaces, &mut rates, &mut relations, others);
+        mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);
+        let (guards, mut roots) = Guards::new(flat, &mut program.graph, &relations, &authorities);
+        roots.watch.extend(mixed.checks);
 
         let residuals = program.loops.iter().flat_map(|its| &its.residuals);
         let driven = rates.iter().chain(residuals).chain(&roots.watch).chain(&delays).copied();
@@ -87,10 +125,25 @@ impl Mode {
         let autonomous = !dynamics().any(|root| program.graph.depends(root).any(Depends::TIME));
         let has_loose_triggers =
             triggers.iter().any(|&trigger| program.graph.depends(trigger).any(Depends::CONTINUOUS));
-        let lists =
-            [rates, arguments, roots.watch, delays, slopes, roots.settle, triggers, clocks, row, point, capacities];
-        let (kernel, [rates, arguments, watch, delays, slopes, settle, triggers, clocks, row, point, capacities]) =
-            Kernel::new(&program, guards.count(), lists, evaluator);
+        let lists = [
+            rates,
+            arguments,
+            roots.watch,
+            delays,
+            slopes,
+            roots.settle,
+            triggers,
+            reads,
+            mixed.levels,
+            clocks,
+            row,
+            point,
+            capacities,
+        ];
+        let (
+            kernel,
+            [rates, arguments, watch, delays, slopes, settle, triggers, reads, levels, clocks, row, point, capacities],
+        ) = Kernel::new(&program, relations.len(), lists, evaluator);
         let routines = Routines {
             rates,
             bends: arguments,
@@ -99,6 +152,8 @@ impl Mode {
             delays,
             slopes,
             triggers,
+            reads,
+            levels,
             clocks,
             row,
             point,
@@ -108,14 +163,17 @@ impl Mode {
         let has_nonlinear_loops = loops.iter().any(|&index| program.loops[index].degree == Degree::Nonlinear);
         let jacobian_plan = JacobianPlan { loops, layout: kernel.layout, evaluator, may_link: !is_coupled };
         Ok(Self {
-            choice,
+            recipe,
             program,
             kernel,
             routines,
             guards,
             forcing,
             bends,
-            is_coupled,
+            thresholds,
+            mixture,
+            atol: Vec::new(),
+            seat: Seat::default(),
             jacobian: None,
             jacobian_plan,
             autonomous,
@@ -123,6 +181,17 @@ impl Mode {
             has_nonlinear_loops,
             linear: None,
         })
+    }
+
+    /// Roughly the memory that it holds, with machine code and an integrator.
+    pub fn bytes(&self) -> usize {
+        let code = if self.kernel.machine.busiest() == Evaluator::Interpreter { 0 } else { 200_000 };
+        20_000 + code + 100 * self.program.graph.size() + self.seat.bytes()
+    }
+
+    /// The number of margins that the search for events follows.
+    pub fn margin_count(&self) -> usize {
+        self.guards.margin_count() + self.mixture.checks.len()
     }
 
     /// In a large model, builds the Jacobian while the rates' batches are planned. On a second core it then costs no

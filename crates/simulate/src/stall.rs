@@ -1,11 +1,14 @@
 //! Says why a run cannot go on, when every value is still finite.
 
+use halfarrow_equations::{Moment, quoted_list};
+use halfarrow_model::Flat;
 use halfarrow_solve::ode::{Method, StepError, Unsuitable};
 use halfarrow_syntax::{Diagnostic, Span};
 
 use crate::fault::{Failure, short};
 use crate::guards::blame;
 use crate::plant::Plant;
+use crate::zeno::Accumulation;
 
 pub(crate) fn is_fixed_step(method: Method) -> bool {
     matches!(method, Method::Euler | Method::Rk4 | Method::Implicit | Method::ImplicitLinear)
@@ -76,9 +79,38 @@ pub(crate) fn crawls(method: Method, time: f64, step: f64) -> Failure {
 
 pub(crate) fn chatters(plant: &Plant, time: f64, gap: f64) -> Failure {
     let (time, gap) = (short(time), short(gap));
-    blame(plant.flat, &plant.mode.guards.changed, |names| {
-        format!("the events of {names} chatter or accumulate at time {time}, only {gap} apart")
+    blame(plant.flat, &plant.passage.changed, |names| {
+        format!("the events of {names} chatter or accumulate (Zeno) at time {time}, only {gap} apart")
     })
-    .help("sliding along a threshold is not supported yet: smooth the jump, as in `tanh(x / 1e-3)` for `sign(x)`")
+    .help("give the condition some hysteresis, or smooth the jump, as in `tanh(x / 1e-3)` for `sign(x)`")
     .into()
+}
+
+pub(crate) fn accumulates(flat: &Flat, accumulation: Accumulation) -> Failure {
+    let time = short(accumulation.limit);
+    blame(flat, &[accumulation.relation], |names| {
+        format!("Zeno behaviour: the events of {names} come ever faster, and accumulate at time {time}")
+    })
+    .help("say what happens from then on: let it rest below some small speed, as `HardStop` does, or use `stop when`")
+    .into()
+}
+
+pub(crate) fn cannot_slide(flat: &Flat, relation: usize) -> Diagnostic {
+    blame(flat, &[relation], |names| format!("the two sides of the condition in {names} have different states"))
+        .help("give the condition some hysteresis")
+}
+
+/// Adds to a failure of the equations when it was met, and for which positions of the `hard` switches.
+pub(crate) fn in_mode(flat: &Flat, now: Moment, hard: &[usize], mut failure: Failure) -> Failure {
+    let list = |is_on: bool| {
+        let switches = flat.switches.iter().filter(|switch| hard.contains(&switch.on.index()));
+        let switches = switches.filter(|switch| (now.held[switch.on.index()] != 0.0) == is_on);
+        let names = quoted_list(switches.map(|switch| flat.names.path(flat.nodes[switch.node.index()].name)));
+        (!names.is_empty()).then(|| format!("{names} {}", if is_on { "on" } else { "off" }))
+    };
+    let positions = [list(true), list(false)].into_iter().flatten().collect::<Vec<_>>().join(" and ");
+    for diagnostic in &mut failure.diagnostics {
+        diagnostic.message = format!("at time {}, with {positions}: {}", short(now.time), diagnostic.message);
+    }
+    failure
 }

@@ -1,5 +1,9 @@
 //! Takes one trustworthy step at a time, with the integrator that suits the plant's present mode.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use halfarrow_solve::crossing::{Found, Watcher};
 use halfarrow_solve::nonlinear::Effort;
 use halfarrow_solve::ode::{Integrator, Method, Options, StepError, Work, coupled, integrator};
 use halfarrow_syntax::Diagnostic;
@@ -17,6 +21,19 @@ const MOST_LOOP_FAILURES: f64 = 4.0;
 /// How much of that count a step leaves.
 const FAILURE_MEMORY: f64 = 0.9;
 
+/// The share of the run that the search for crossings first looks at.
+const FIRST_WINDOW: f64 = 1e-6;
+
+/// Keeps a mode's integrator and its search, with the lengths that they have learnt, while other modes run.
+#[derive(Clone, Default)]
+pub(crate) struct Seat(Rc<RefCell<Option<(Box<dyn Integrator>, Box<Watcher>)>>>);
+
+impl Seat {
+    pub fn bytes(&self) -> usize {
+        self.0.borrow().as_ref().map_or(0, |(integrator, _)| integrator.bytes())
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stepped {
     SameMode,
@@ -25,10 +42,14 @@ pub(crate) enum Stepped {
 
 pub(crate) struct Stepper<'a> {
     integrator: Box<dyn Integrator>,
+    watcher: Box<Watcher>,
+    /// Where those two go when the mode changes.
+    seat: Seat,
+    watched: Vec<f64>,
     settings: &'a Settings,
-    /// That of the plant when the integrator was made.
-    generation: u64,
+    /// The work of the other integrators, and that of this one when it took over.
     earlier_work: Work,
+    work_at_entry: Work,
     /// A time that no step may pass, because one that did missed something.
     visit: f64,
     /// What made the plant turn to its coupled form, and when. If that gets no further, it is the better explanation.
@@ -39,11 +60,15 @@ pub(crate) struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     pub fn new(plant: &mut Plant, settings: &'a Settings) -> Result<Self, Failure> {
+        let (integrator, watcher) = make_crew(plant, settings)?;
         Ok(Self {
-            integrator: make_integrator(plant, settings)?,
+            integrator,
+            watcher,
+            seat: plant.mode.seat.clone(),
+            watched: Vec::new(),
             settings,
-            generation: plant.generation,
             earlier_work: Work::default(),
+            work_at_entry: Work::default(),
             visit: 0.0,
             cause: None,
             largest_state: if settings.atol.is_some() { RESOLVED } else { 0.0 },
@@ -59,32 +84,48 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn work(&self) -> Work {
-        let (earlier, present) = (self.earlier_work, self.integrator.work());
+        let (earlier, present, entry) = (self.earlier_work, self.integrator.work(), self.work_at_entry);
         Work {
-            steps: earlier.steps + present.steps,
-            rejected: earlier.rejected + present.rejected,
-            evaluations: earlier.evaluations + present.evaluations,
-            jacobians: earlier.jacobians + present.jacobians,
-            factorisations: earlier.factorisations + present.factorisations,
+            steps: earlier.steps + present.steps - entry.steps,
+            rejected: earlier.rejected + present.rejected - entry.rejected,
+            evaluations: earlier.evaluations + present.evaluations - entry.evaluations,
+            jacobians: earlier.jacobians + present.jacobians - entry.jacobians,
+            factorisations: earlier.factorisations + present.factorisations - entry.factorisations,
         }
     }
 
     /// Begins anew at the kernel's point.
-    pub fn restart(&mut self, plant: &mut Plant) -> Result<Stepped, Failure> {
-        let is_new = std::mem::replace(&mut self.generation, plant.generation) != plant.generation;
-        if is_new {
-            plant.scale_tolerances();
-            self.earlier_work = self.work();
-            self.integrator = make_integrator(plant, self.settings)?;
+    pub fn restart(&mut self, plant: &mut Plant) -> Result<(), Failure> {
+        if !Rc::ptr_eq(&self.seat.0, &plant.mode.seat.0) {
+            let waiting = plant.mode.seat.0.take();
+            let (integrator, watcher) = waiting.map_or_else(|| make_crew(plant, self.settings), Ok)?;
+            (self.earlier_work, self.work_at_entry) = (self.work(), integrator.work());
+            let leaving =
+                (std::mem::replace(&mut self.integrator, integrator), std::mem::replace(&mut self.watcher, watcher));
+            std::mem::replace(&mut self.seat, plant.mode.seat.clone()).0.replace(Some(leaving));
         }
-        let Mode { kernel, routines, forcing, bends, .. } = &mut plant.mode;
+        self.watched.resize(plant.mode.routines.watch.roots.len(), 0.0);
+        self.watcher.restart();
+        let Mode { kernel, routines, forcing, bends, .. } = &mut *plant.mode;
         if !forcing.parts.is_empty() {
             kernel.evaluate(&routines.clocks, &plant.lookups, Effort::Quick, &mut forcing.parts);
             forcing.reset(self.settings.stop);
         }
         bends.restart();
         self.integrator.restart(kernel.time(), kernel.known());
-        Ok(if is_new { Stepped::NewMode } else { Stepped::SameMode })
+        Ok(())
+    }
+
+    /// Searches the last step, from `start` on, for a relation that changes.
+    pub fn search(&mut self, plant: &mut Plant, start: f64) -> Found {
+        let Self { integrator, watcher, watched, .. } = self;
+        let Mode { kernel, routines, guards, mixture, .. } = &mut *plant.mode;
+        watcher.search(start, integrator.time(), |time, margins| {
+            move_kernel(&mut **integrator, kernel, &routines.watch, time);
+            kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
+            let (checked, margins) = guards.margins(kernel.held(), &plant.slack, watched, margins);
+            mixture.margins(kernel.held(), checked, margins);
+        })
     }
 
     /// Steps no further than `limit`. Or changes the plant's mode, without moving on, and must then be restarted.
@@ -115,7 +156,7 @@ impl<'a> Stepper<'a> {
                     self.cause = cause.map(|cause| (start, cause));
                     return Ok(Stepped::NewMode);
                 }
-                (plant.setup.may_couple, self.generation) = (false, plant.generation);
+                plant.setup.may_couple = false;
                 continue;
             }
             let Some(visit) =
@@ -129,7 +170,7 @@ impl<'a> Stepper<'a> {
         plant.mode.kernel.drop_anchor();
         plant.loop_failures *= FAILURE_MEMORY;
         if self.largest_state < RESOLVED {
-            let sizes = self.integrator.state().iter().zip(&plant.atol).map(|(state, atol)| state.abs() / atol);
+            let sizes = self.integrator.state().iter().zip(&plant.mode.atol).map(|(state, atol)| state.abs() / atol);
             self.largest_state = sizes.fold(self.largest_state, f64::max);
         }
         Ok(Stepped::SameMode)
@@ -142,7 +183,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn missed_visit(&mut self, plant: &mut Plant, start: f64) -> Option<f64> {
-        let Mode { kernel, routines, bends, .. } = &mut plant.mode;
+        let Mode { kernel, routines, bends, .. } = &mut *plant.mode;
         // Most methods have just evaluated the rates at the step's end, near enough to the solution.
         let mut is_fresh = kernel.unsolved.is_empty();
         bends.inspect([start, self.time()], self.settings.rtol, |time, arguments| {
@@ -188,19 +229,21 @@ fn move_kernel(integrator: &mut dyn Integrator, kernel: &mut Kernel, routine: &R
     integrator.interpolate(time, routine.reads.as_deref(), kernel.known_mut());
 }
 
-fn make_integrator(plant: &mut Plant, settings: &Settings) -> Result<Box<dyn Integrator>, Failure> {
+fn make_crew(plant: &mut Plant, settings: &Settings) -> Result<(Box<dyn Integrator>, Box<Watcher>), Failure> {
+    plant.scale_tolerances();
+    let watcher = Box::new(Watcher::new(plant.mode.margin_count(), FIRST_WINDOW * settings.stop));
     let options = Options {
         method: settings.method,
         rtol: settings.rtol,
-        atol: plant.atol.clone(),
+        atol: plant.mode.atol.clone(),
         span: settings.stop,
         fixed_step: settings.step,
         interval: settings.interval,
-        watched: plant.mode.guards.margin_count() > 0 || !plant.lookups.histories.is_empty(),
+        watched: plant.mode.margin_count() > 0 || !plant.lookups.histories.is_empty(),
     };
-    if plant.mode.is_coupled {
-        let states = plant.mode.choice.states.len();
-        return Ok(coupled(plant, &options, states));
+    if plant.mode.recipe.is_coupled {
+        let states = plant.mode.recipe.choice.states.len();
+        return Ok((coupled(plant, &options, states), watcher));
     }
-    integrator(plant, &options).map_err(stall::unsuitable)
+    Ok((integrator(plant, &options).map_err(stall::unsuitable)?, watcher))
 }

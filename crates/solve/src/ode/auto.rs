@@ -365,4 +365,8 @@ impl Scheme for Auto {
     fn method(&self) -> Method {
         self.method
     }
+
+    fn dense_bytes(&self) -> usize {
+        if let Active::Exact(exact) = &self.active { exact.dense_bytes() } else { 0 }
+    }
 }

@@ -266,4 +266,8 @@ impl Scheme for Exact {
     fn method(&self) -> Method {
         Method::Exact
     }
+
+    fn dense_bytes(&self) -> usize {
+        self.modes.iter().map(|mode| mode.propagator.bytes()).sum()
+    }
 }

@@ -107,4 +107,7 @@ pub trait Integrator {
     fn method(&self) -> Method;
 
     fn work(&self) -> Work;
+
+    /// Roughly the memory that it holds.
+    fn bytes(&self) -> usize;
 }

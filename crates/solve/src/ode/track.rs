@@ -21,6 +21,11 @@ pub trait Scheme {
     fn interpolate(&mut self, track: &Track, t: f64, only: Option<&[u32]>, x: &mut [f64]);
 
     fn method(&self) -> Method;
+
+    /// The memory that it holds beyond a few dozen vectors and a sparse factorisation.
+    fn dense_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// The problem, with a count of the work done on it.
@@ -323,5 +328,9 @@ impl<S: Scheme> Integrator for Stepper<S> {
 
     fn work(&self) -> Work {
         Work { rejected: self.track.rejected, ..self.work }
+    }
+
+    fn bytes(&self) -> usize {
+        600 * self.track.x.len() + self.scheme.dense_bytes()
     }
 }

@@ -1,0 +1,221 @@
+//! Sets up the equations of a jump, shows its impulses to the relations, and accounts for the energy that it loses.
+
+use halfarrow_expr::{Binary, ExprId, Graph, Leaf, Memo, Tables, Unary, VarId};
+use halfarrow_model::{Flat, Law, NodeId, Role};
+use rustc_hash::FxHashMap;
+
+use crate::INFINITE;
+use crate::assemble::Storage;
+use crate::dae::Dae;
+use crate::impulse::Impulses;
+use crate::instant::Instant;
+use crate::program::Program;
+use crate::system::{Meaning, Origin, System};
+
+/// An impulse this small beside its terms is rounding.
+const SIGNIFICANT: f64 = 1e-10;
+/// The nodes and weights of the five-point Gauss rule, from the middle outwards.
+const GAUSS: [(f64, f64); 3] =
+    [(0.0, 0.5688888888888889), (0.5384693101056831, 0.47862867049936647), (0.906179845938664, 0.23692688505618908)];
+const PANELS: usize = 16;
+
+/// The unknowns' values before an instant, as further unknowns that are given.
+#[derive(Default)]
+pub(crate) struct Past {
+    pub of: Vec<VarId>,
+    pub copies: Vec<VarId>,
+    places: FxHashMap<VarId, VarId>,
+}
+
+impl Past {
+    pub fn copy(&mut self, unknowns: &mut Vec<crate::system::Unknown>, var: VarId) -> VarId {
+        *self.places.entry(var).or_insert_with(|| {
+            self.of.push(var);
+            self.copies.push(crate::system::add_unknown(unknowns, Meaning::Copy(var)));
+            self.copies[self.copies.len() - 1]
+        })
+    }
+}
+
+impl Dae {
+    /// The instant after which every constraint holds, and each of the flat model's variables in `written` has a
+    /// given value. Those values follow [`Instant::before`] among the program's known ones.
+    pub fn jump(&self, flat: &Flat, written: &[VarId]) -> Instant {
+        let mut system = System::clone(&self.system);
+        let mut past = Past::default();
+        let impulses = Impulses::write(flat, self, &mut system, Some(&mut past));
+        let (mut values, mut set) = (Vec::new(), Vec::new());
+        for (&target, unknown) in written.iter().filter_map(|target| Some((target, self.unknown(*target)?))) {
+            values.push(system.add_unknown(Meaning::Copy(unknown)));
+            system.plus(unknown);
+            system.minus(ExprId::ONE, values[values.len() - 1]);
+            system.close(Origin::Action(target));
+            set.push(self.storage_behind(flat, target).map_or(unknown, |storage| storage.stored));
+        }
+        for &var in self.reduction.differential.iter().filter(|var| !set.contains(var)) {
+            let before = past.copy(&mut system.unknowns, var);
+            system.plus(var);
+            [Some(before), impulses.jump(self, var)]
+                .into_iter()
+                .flatten()
+                .for_each(|part| system.minus(ExprId::ONE, part));
+            system.close(Origin::Default);
+        }
+        let known = [past.copies, values].concat();
+        let mut instant = self.instant(system, &known, &impulses);
+        instant.arguments = self.struck_arguments(&mut instant.program, &impulses);
+        Instant { before: past.of, ..instant }
+    }
+
+    /// Puts a written value into a point, as far as that takes no solving. Returns whether that is all there is to do,
+    /// which it is not if the state is tied to others, or only a nonlinear law gives it.
+    pub fn write_directly(&self, flat: &Flat, target: VarId, value: f64, point: &mut [f64]) -> bool {
+        let Some(unknown) = self.unknown(target) else { return true };
+        let storage = self.storage_behind(flat, target);
+        let capacity = storage.and_then(|storage| match storage.law {
+            Law::Linear(capacity) => self.system.graph.constant(capacity),
+            Law::Implicit(_) => None,
+        });
+        let state = storage.map_or(unknown, |storage| storage.stored);
+        match storage.zip(capacity) {
+            Some((storage, capacity)) if unknown == state => point[storage.level.index()] = value / capacity,
+            Some((_, capacity)) => point[state.index()] = value * capacity,
+            None if unknown != state => return false,
+            None => {}
+        }
+        point[unknown.index()] = value;
+        self.constrained.binary_search(&state).is_err()
+    }
+
+    fn storage_behind(&self, flat: &Flat, target: VarId) -> Option<&Storage> {
+        let Role::Quantity(node, _) = flat.variables[target.index()].role else { return None };
+        crate::assemble::storage_of(&self.storages, node)
+    }
+
+    /// Each relation's argument, made as good as infinite where an impulse reaches it.
+    fn struck_arguments(&self, program: &mut Program, impulses: &Impulses) -> Vec<ExprId> {
+        let (mut imported, mut magnitudes) = (Memo::default(), Memo::default());
+        let struck = |&[argument, _]: &[ExprId; 2]| {
+            let plain = program.express(argument);
+            let Program { graph, values, system, .. } = &mut *program;
+            let struck = graph.import(&system.graph, argument, &mut imported, |graph, var| {
+                let mut value = values[var.index()];
+                for (level, impulse) in impulses.of(self, var) {
+                    let impulse = values[impulse.index()];
+                    let is_real = exceeds_rounding(graph, impulse, impulse, &mut magnitudes);
+                    let scale = graph.number(INFINITE.powi(level.min(8).into()));
+                    let spike = graph.mul(scale, impulse);
+                    let spike = graph.select(is_real, spike, ExprId::ZERO);
+                    value = graph.add(value, spike);
+                }
+                value
+            });
+            let change = graph.sub(struck, plain);
+            let is_real = exceeds_rounding(graph, change, struck, &mut magnitudes);
+            graph.select(is_real, struck, plain)
+        };
+        self.signals.relations.iter().map(struck).collect()
+    }
+
+    /// The energy that a jump between two points loses, which is the same however the resistances vanish. Also
+    /// corrects each `energy` in `after` for the storages that are not linear.
+    pub fn account(&self, flat: &Flat, before: &[f64], after: &mut [f64], now: Moment) -> f64 {
+        let (mut lost, mut chordal_loss) = (0.0, 0.0);
+        let mut corrections: Vec<(NodeId, f64)> = Vec::new();
+        for storage in &self.storages {
+            let [stored, level] = [storage.stored, storage.level].map(|var| [before[var.index()], after[var.index()]]);
+            let (moved, chord) = (stored[1] - stored[0], 0.5 * (level[0] + level[1]));
+            if moved == 0.0 || !chord.is_finite() {
+                continue;
+            }
+            let mean = match storage.law {
+                Law::Linear(_) => chord,
+                Law::Implicit(law) => self.mean_level(storage, law, [stored, level], after, now),
+            };
+            lost += (level[1] - mean) * moved;
+            chordal_loss += (level[1] - chord) * moved;
+            corrections.extend((mean != chord).then_some((storage.node, (mean - chord) * moved)));
+        }
+        if corrections.is_empty() {
+            return lost;
+        }
+        let name = |node: NodeId| flat.nodes[node.index()].name;
+        for (index, variable) in flat.variables.iter().enumerate().filter(|(_, its)| its.role == Role::Energy) {
+            let Some(energy) = self.unknown(VarId::new(index)).map(VarId::index) else { continue };
+            if let Some((_, correction)) = corrections.iter().find(|&&(node, _)| name(node) == variable.name) {
+                after[energy] += correction;
+            } else if chordal_loss != 0.0 && flat.switches.iter().any(|switch| name(switch.node) == variable.name) {
+                after[energy] = before[energy] + (after[energy] - before[energy]) * lost / chordal_loss;
+            }
+        }
+        lost
+    }
+
+    /// A storage's level, averaged over what it takes up. Between its two ends the law is solved by bisection.
+    fn mean_level(
+        &self,
+        storage: &Storage,
+        law: ExprId,
+        [stored, level]: [[f64; 2]; 2],
+        point: &[f64],
+        now: Moment,
+    ) -> f64 {
+        let mut known = Memo::default();
+        let mut residual = |stored: f64, level: f64| {
+            known.clear();
+            self.system.graph.evaluate(law, &mut known, now.tables, |leaf| match leaf {
+                Leaf::Var(var) if var == storage.stored => stored,
+                Leaf::Var(var) if var == storage.level => level,
+                leaf => now.leaf(point, leaf),
+            })
+        };
+        let mut level_at = |fraction: f64| {
+            let stored = stored[0] + fraction * (stored[1] - stored[0]);
+            let [mut near, mut far] = level;
+            let is_positive = residual(stored, near) > 0.0;
+            for _ in 0..50 {
+                let middle = 0.5 * (near + far);
+                *if (residual(stored, middle) > 0.0) == is_positive { &mut near } else { &mut far } = middle;
+            }
+            near
+        };
+        let mut mean = 0.0;
+        for panel in 0..PANELS {
+            for (offset, weight) in GAUSS {
+                let sides: &[f64] = if offset == 0.0 { &[1.0] } else { &[-1.0, 1.0] };
+                for side in sides {
+                    mean += 0.5 * weight * level_at((panel as f64 + 0.5 + 0.5 * side * offset) / PANELS as f64);
+                }
+            }
+        }
+        mean / PANELS as f64
+    }
+}
+
+/// All that an expression needs besides a point.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub time: f64,
+    pub held: &'a [f64],
+    pub tables: &'a dyn Tables,
+}
+
+impl Moment<'_> {
+    pub(crate) fn leaf(&self, point: &[f64], leaf: Leaf) -> f64 {
+        match leaf {
+            Leaf::Var(var) => point[var.index()],
+            Leaf::Held(index) => self.held[index.index()],
+            _ => self.time,
+        }
+    }
+}
+
+/// Whether `value` is more than the rounding error of `whole`.
+fn exceeds_rounding(graph: &mut Graph, value: ExprId, whole: ExprId, magnitudes: &mut Memo<ExprId>) -> ExprId {
+    if value == ExprId::ZERO {
+        return value;
+    }
+    let (magnitude, share) = (graph.magnitude(whole, ExprId::ZERO, magnitudes), graph.number(SIGNIFICANT));
+    let (noise, size) = (graph.mul(share, magnitude), graph.unary(Unary::Abs, value));
+    graph.binary(Binary::Less, noise, size)
+}

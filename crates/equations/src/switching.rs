@@ -1,0 +1,127 @@
+//! Writes the equations of the switches, and finds those that can switch without new equations.
+//!
+//! A *hard* switch has one equation for each position, so each combination of positions is derived on its own. A
+//! *soft* one only connects or bypasses a resistor, which changes no causality. Its equations hold its position as a
+//! value, so one derivation serves all positions of all soft switches.
+
+use halfarrow_expr::{ExprId, VarId};
+use halfarrow_model::Flat;
+use rustc_hash::FxHashSet;
+
+use crate::assemble::Assembly;
+use crate::dependence::{Depth, expose};
+use crate::reduce::reduce;
+use crate::shorts::resolve_shorts;
+use crate::system::{Meaning, Origin, System};
+
+/// The positions of a model's switches.
+#[derive(Clone)]
+pub struct Switching {
+    pub on: Vec<bool>,
+    /// A derivation clears this for each switch that turns out to be hard.
+    pub is_soft: Vec<bool>,
+}
+
+impl Switching {
+    /// With all off, and all presumed soft.
+    pub fn new(flat: &Flat) -> Self {
+        Self { on: vec![false; flat.switches.len()], is_soft: vec![true; flat.switches.len()] }
+    }
+}
+
+/// A switch as a one-port. It is *closed* where its effort is zero, and *open* where its flow is.
+#[derive(Clone, Copy)]
+pub(crate) struct Contact {
+    /// An index into the flat model's switches.
+    pub switch: u32,
+    pub effort: VarId,
+    pub flow: VarId,
+    /// False for a 0-junction.
+    pub closes_when_on: bool,
+}
+
+/// A switch with the equation that one of its variables is zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting {
+    pub row: crate::system::RowId,
+    pub switch: u32,
+    /// The other variable.
+    pub free: VarId,
+}
+
+/// Adds the switches' equations.
+pub(crate) fn write(flat: &Flat, assembly: &mut Assembly, switching: &mut Switching, depth: Depth) -> Vec<Setting> {
+    if assembly.contacts.is_empty() {
+        return Vec::new();
+    }
+    while harden(flat, assembly, switching, depth) {}
+    let mut settings = Vec::new();
+    let Assembly { system, contacts, .. } = assembly;
+    for contact in contacts.iter() {
+        let index = contact.switch as usize;
+        if switching.is_soft[index] {
+            write_soft(flat, system, contact);
+        } else {
+            settings.push(write_hard(system, contact, switching.on[index] == contact.closes_when_on));
+        }
+    }
+    settings
+}
+
+fn write_hard(system: &mut System, contact: &Contact, is_closed: bool) -> Setting {
+    let [zero, free] = if is_closed { [contact.effort, contact.flow] } else { [contact.flow, contact.effort] };
+    system.plus(zero);
+    Setting { row: system.close(Origin::Switch(contact.switch)), switch: contact.switch, free }
+}
+
+/// One new unknown stands for whichever of the two variables is not zero.
+fn write_soft(flat: &Flat, system: &mut System, contact: &Contact) {
+    let free = system.add_unknown(Meaning::Copy(contact.flow));
+    let (free, on) = (system.graph.var(free), system.graph.held(flat.switches[contact.switch as usize].on));
+    for (var, is_free_when_on) in [(contact.flow, contact.closes_when_on), (contact.effort, !contact.closes_when_on)] {
+        let [yes, no] = if is_free_when_on { [free, ExprId::ZERO] } else { [ExprId::ZERO, free] };
+        let value = system.graph.select(on, yes, no);
+        system.plus(var);
+        system.expand(ExprId::MINUS_ONE, value);
+        system.close(Origin::SoftSwitch(contact.switch));
+    }
+}
+
+/// Marks switches as hard, and returns whether that calls for another look at the rest.
+///
+/// Each candidate is tried in the position that takes its resistor out of the network. If no constraint and no
+/// redundancy then involves it, putting any of the resistors back leaves a passive network regular.
+fn harden(flat: &Flat, assembly: &Assembly, switching: &mut Switching, depth: Depth) -> bool {
+    let [efforts, flows] = [0, 1].map(|k| assembly.plain_resistors.iter().map(|its| its[k]).collect::<FxHashSet<_>>());
+    for contact in &assembly.contacts {
+        switching.is_soft[contact.switch as usize] &=
+            flows.contains(&contact.flow) || efforts.contains(&contact.effort);
+    }
+    if !assembly.contacts.iter().any(|contact| switching.is_soft[contact.switch as usize]) {
+        return false;
+    }
+    let mut system = assembly.system.clone();
+    let settings: Vec<Setting> = (assembly.contacts.iter())
+        .map(|contact| {
+            let index = contact.switch as usize;
+            let is_closed = match switching.is_soft[index] {
+                true => !flows.contains(&contact.flow),
+                false => switching.on[index] == contact.closes_when_on,
+            };
+            write_hard(&mut system, contact, is_closed)
+        })
+        .collect();
+    let entangled = resolve_shorts(flat, &mut system, assembly, &settings).switches;
+    let reduction = expose(flat, &mut system, &assembly.storages, depth)
+        .and_then(|findings| reduce(flat, &mut system, findings.redundant, &mut Vec::new()));
+    let mut is_free = vec![false; switching.is_soft.len()];
+    for (row, &times) in system.row_ids().zip(reduction.iter().flat_map(|reduction| &reduction.times)) {
+        if let Origin::Switch(index) = system.origin(row) {
+            is_free[index as usize] = times == 0;
+        }
+    }
+    entangled.into_iter().for_each(|index| is_free[index as usize] = false);
+    let before = switching.is_soft.clone();
+    switching.is_soft.iter_mut().zip(is_free).for_each(|(is_soft, is_free)| *is_soft &= is_free);
+    before != switching.is_soft
+}

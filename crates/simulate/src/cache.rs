@@ -1,0 +1,326 @@
+//! Compiles a mode when it is first met, and keeps the most recently used ones within a bound on their memory.
+
+use std::rc::Rc;
+
+use halfarrow_equations::{Asked, Dae, Depth, Form, Switching};
+use halfarrow_expr::{Evaluator, VarId};
+use halfarrow_model::{Flat, Test};
+use rustc_hash::FxHashMap;
+
+use crate::fault::Failure;
+use crate::guards::Authority;
+use crate::instant::InstantSolver;
+use crate::mode::{Conventions, Mode, Recipe};
+use crate::surfaces::Surface;
+
+/// All that is cached stays within about this many bytes, unless one family alone takes more.
+const MOST_BYTES: usize = 256 << 20;
+const MOST_MODES_IN_A_FAMILY: usize = 32;
+/// Each surface that moves a hard switch doubles the equations.
+pub(crate) const MOST_HARD_SURFACES: usize = 6;
+
+/// A bit for each hard switch that is on.
+type Positions = Vec<u64>;
+
+/// All that is compiled for one position of the hard switches.
+struct Family {
+    positions: Positions,
+    dae: Rc<Dae>,
+    /// The most recently used last. The plant's own is not among them.
+    modes: Vec<Box<Mode>>,
+    /// One for each set of written variables.
+    jumps: Vec<(Vec<VarId>, InstantSolver)>,
+    last_use: u64,
+}
+
+impl Family {
+    fn bytes(&self) -> usize {
+        let modes: usize = self.modes.iter().map(|mode| mode.bytes()).sum();
+        self.dae.bytes() + modes + self.jumps.iter().map(|(_, solver)| solver.bytes()).sum::<usize>()
+    }
+}
+
+pub(crate) struct Cache<'a> {
+    flat: &'a Flat,
+    asked: Asked,
+    switching: Switching,
+    /// The relations of the hard switches.
+    pub hard: Vec<usize>,
+    pub conventions: Conventions,
+    depth: Depth,
+    may_couple: bool,
+    families: Vec<Family>,
+    places: FxHashMap<Positions, usize>,
+    /// The family of the plant's mode.
+    present: usize,
+    wanted: Positions,
+    uses: u64,
+    pub most_bytes: usize,
+    /// How many modes have been compiled, and in how long.
+    pub compiled: u64,
+    pub seconds: f64,
+}
+
+impl<'a> Cache<'a> {
+    pub fn new(
+        flat: &'a Flat,
+        asked: Asked,
+        evaluator: Evaluator,
+        has_writes: bool,
+        depth: Depth,
+        may_couple: bool,
+    ) -> Self {
+        let authority = |test| if test == Test::Memory { Authority::Nobody } else { Authority::Guards };
+        let authorities = flat.relations.iter().map(|relation| authority(relation.test)).collect();
+        Self {
+            flat,
+            asked,
+            switching: Switching::new(flat),
+            hard: Vec::new(),
+            conventions: Conventions { evaluator, authorities, hands_on: has_writes },
+            depth,
+            may_couple,
+            families: Vec::new(),
+            places: FxHashMap::default(),
+            present: 0,
+            wanted: Positions::new(),
+            uses: 0,
+            most_bytes: MOST_BYTES,
+            compiled: 0,
+            seconds: 0.0,
+        }
+    }
+
+    pub fn dae(&self) -> Rc<Dae> {
+        self.families[self.present].dae.clone()
+    }
+
+    /// Whether the present equations are those for these held values.
+    #[inline]
+    pub fn fits(&mut self, held: &[f64]) -> bool {
+        self.hard.is_empty() || {
+            self.want(held);
+            self.wanted == self.families[self.present].positions
+        }
+    }
+
+    /// The first mode of all.
+    pub fn first(&mut self, held: &[f64], is_coupled: bool) -> Result<Box<Mode>, Failure> {
+        let dae = self.derive(held, self.depth)?;
+        let mode = self.usual_mode(&dae, is_coupled)?;
+        self.present = self.add_family(held, dae);
+        Ok(mode)
+    }
+
+    /// Puts in the place of `mode` one for the switches in `held`, on the same surfaces. On failure all stays as it is.
+    pub fn change_family(&mut self, mode: &mut Box<Mode>) -> Result<(), Failure> {
+        let (held, surfaces) = (mode.kernel.held(), &mode.recipe.surfaces);
+        self.want(held);
+        let hard = self.hard.len();
+        let (place, mut next) = match self.places.get(&self.wanted) {
+            Some(&place) => (place, self.take(place, |recipe| !recipe.is_coupled && recipe.surfaces == *surfaces)),
+            None => {
+                let (dae, first) = self.timed(|cache| cache.derive_and_compile(held))?;
+                if self.hard.len() != hard {
+                    // The positions of the others now mean something else.
+                    self.families.swap(0, self.present);
+                    self.families.truncate(1);
+                    (self.present, self.families[0].positions) = (0, Positions::new());
+                    self.places.clear();
+                }
+                (self.add_family(held, dae), Some(first).filter(|_| surfaces.is_empty()))
+            }
+        };
+        if next.is_none() {
+            next = self.take(place, |recipe| recipe.surfaces == *surfaces);
+        }
+        let next = match next {
+            Some(next) => next,
+            None => {
+                let dae = self.families[place].dae.clone();
+                let choice = dae.choose_states(self.flat).map_err(Failure::singular)?;
+                let recipe = Recipe { choice, is_coupled: false, surfaces: surfaces.clone() };
+                self.timed(|cache| cache.compile(&dae, recipe, held))?
+            }
+        };
+        self.replace(mode, next, place);
+        Ok(())
+    }
+
+    /// Puts in the place of `mode` another of its family. On failure all stays as it is.
+    pub fn change_recipe(&mut self, mode: &mut Box<Mode>, recipe: Recipe) -> Result<(), Failure> {
+        let is_wanted = |its: &Recipe| {
+            (&its.choice.states, its.is_coupled, &its.surfaces)
+                == (&recipe.choice.states, recipe.is_coupled, &recipe.surfaces)
+        };
+        let next = match self.take(self.present, is_wanted) {
+            Some(next) => next,
+            None => self.timed(|cache| cache.compile(&cache.dae(), recipe, mode.kernel.held()))?,
+        };
+        self.replace(mode, next, self.present);
+        Ok(())
+    }
+
+    /// The present family's solver for a jump in which these variables are written.
+    pub fn jump(&mut self, written: impl Iterator<Item = VarId> + Clone) -> &mut InstantSolver {
+        let jumps = &self.families[self.present].jumps;
+        let place = jumps.iter().position(|(its, _)| its.iter().copied().eq(written.clone())).unwrap_or_else(|| {
+            let (dae, written) = (self.dae(), written.collect::<Vec<_>>());
+            let solver = self.timed(|cache| {
+                InstantSolver::new(cache.flat, &dae, dae.jump(cache.flat, &written), &cache.conventions)
+            });
+            let jumps = &mut self.families[self.present].jumps;
+            if jumps.len() == MOST_MODES_IN_A_FAMILY {
+                jumps.remove(0);
+            }
+            jumps.push((written, solver));
+            jumps.len() - 1
+        });
+        &mut self.families[self.present].jumps[place].1
+    }
+
+    /// Whether a surface moves a hard switch, and one such switch with its position on the high side.
+    pub fn hard_follower(&self, surface: &Surface) -> Option<(usize, bool)> {
+        let follower = surface.followers.iter().find(|(relation, _)| self.hard.contains(relation));
+        follower.map(|&(relation, values)| (relation, values[1] != 0.0))
+    }
+
+    fn want(&mut self, held: &[f64]) {
+        let word = |relations: &[usize]| relations.iter().fold(0, |word, &k| word << 1 | u64::from(held[k] != 0.0));
+        self.wanted.clear();
+        self.wanted.extend(self.hard.chunks(64).map(word));
+    }
+
+    fn take(&mut self, place: usize, is_wanted: impl Fn(&Recipe) -> bool) -> Option<Box<Mode>> {
+        let modes = &mut self.families[place].modes;
+        modes.iter().rposition(|mode| is_wanted(&mode.recipe)).map(|index| modes.remove(index))
+    }
+
+    /// `next` takes over at the same time and with the same held values.
+    fn replace(&mut self, mode: &mut Box<Mode>, mut next: Box<Mode>, place: usize) {
+        next.kernel.set_time(mode.kernel.time());
+        next.kernel.held_mut().copy_from_slice(mode.kernel.held());
+        let is_new = next.atol.is_empty();
+        let family = &mut self.families[std::mem::replace(&mut self.present, place)];
+        if family.modes.len() == MOST_MODES_IN_A_FAMILY {
+            family.modes.remove(0);
+        }
+        family.modes.push(std::mem::replace(mode, next));
+        self.uses += 1;
+        family.last_use = self.uses;
+        if is_new && self.compiled.is_multiple_of(1 + self.families.len() as u64 / 64) {
+            self.evict();
+        }
+    }
+
+    fn evict(&mut self) {
+        let mut bytes: usize = self.families.iter().map(Family::bytes).sum();
+        while bytes > self.most_bytes {
+            let others = (0..self.families.len()).filter(|&place| place != self.present);
+            let Some(oldest) = others.min_by_key(|&place| self.families[place].last_use) else { break };
+            let gone = self.families.swap_remove(oldest);
+            bytes -= gone.bytes();
+            self.places.remove(&gone.positions);
+            if let Some(moved) = self.families.get(oldest) {
+                self.places.entry(moved.positions.clone()).and_modify(|place| *place = oldest);
+                self.present = if self.present == self.families.len() { oldest } else { self.present };
+            }
+        }
+    }
+
+    fn add_family(&mut self, held: &[f64], dae: Dae) -> usize {
+        self.want(held);
+        let positions = self.wanted.clone();
+        self.places.insert(positions.clone(), self.families.len());
+        self.families.push(Family {
+            positions,
+            dae: Rc::new(dae),
+            modes: Vec::new(),
+            jumps: Vec::new(),
+            last_use: self.uses,
+        });
+        self.families.len() - 1
+    }
+
+    fn timed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let began = std::time::Instant::now();
+        let result = work(self);
+        self.seconds += began.elapsed().as_secs_f64();
+        result
+    }
+
+    /// Looks deeper for hidden constraints, and then tries the coupled form, if the equations are singular.
+    fn derive_and_compile(&mut self, held: &[f64]) -> Result<(Dae, Box<Mode>), Failure> {
+        let saved = (self.switching.clone(), self.hard.clone(), self.conventions.authorities.clone());
+        let (depth, may_couple) = (self.depth, self.may_couple);
+        let mut attempt = |depth, is_coupled| {
+            let dae = self.derive(held, depth)?;
+            self.usual_mode(&dae, is_coupled).map(|mode| (dae, mode))
+        };
+        let result = attempt(depth, false).or_else(|failure| match failure.singular {
+            true => attempt(Depth::Resistors, false)
+                .or_else(|deeper| if may_couple { attempt(Depth::Junctions, true) } else { Err(deeper) })
+                .map_err(|_| failure),
+            false => Err(failure),
+        });
+        if result.is_err() {
+            (self.switching, self.hard, self.conventions.authorities) = saved;
+        }
+        result
+    }
+
+    fn derive(&mut self, held: &[f64], depth: Depth) -> Result<Dae, Failure> {
+        let switches = &self.flat.switches;
+        self.switching.on = switches.iter().map(|switch| held[switch.on.index()] != 0.0).collect();
+        let dae = Dae::derive(self.flat, &self.asked, &mut self.switching, depth)?;
+        let hard = switches.iter().zip(&self.switching.is_soft).filter(|&(_, &is_soft)| !is_soft);
+        self.hard = hard.map(|(switch, _)| switch.on.index()).collect();
+        for &relation in self.hard.iter().filter(|&&relation| self.flat.relations[relation].test != Test::Memory) {
+            self.conventions.authorities[relation] = Authority::Plant;
+        }
+        self.conventions.hands_on |= !self.hard.is_empty();
+        Ok(dae)
+    }
+
+    fn usual_mode(&mut self, dae: &Dae, is_coupled: bool) -> Result<Box<Mode>, Failure> {
+        let choice = dae.choose_states(self.flat).map_err(Failure::singular)?;
+        self.compile(dae, Recipe { choice, is_coupled, surfaces: Vec::new() }, &[])
+    }
+
+    fn compile(&mut self, dae: &Dae, recipe: Recipe, held: &[f64]) -> Result<Box<Mode>, Failure> {
+        self.compiled += 1;
+        let program = self.program(dae, &recipe, &recipe.surfaces, held)?;
+        Ok(Box::new(Mode::new(self.flat, dae, program, recipe, &self.conventions)?))
+    }
+
+    /// The program for `dae`, whose switches are on the high sides of the surfaces, merged with those for the low sides.
+    fn program(
+        &self,
+        dae: &Dae,
+        recipe: &Recipe,
+        surfaces: &[Surface],
+        held: &[f64],
+    ) -> Result<halfarrow_equations::Program, Failure> {
+        let Some((index, (follower, is_on))) =
+            surfaces.iter().enumerate().find_map(|(k, its)| Some((k, self.hard_follower(its)?)))
+        else {
+            let form = if recipe.is_coupled { Form::Undivided } else { Form::Solved };
+            return dae.program(self.flat, &recipe.choice, form).map_err(Failure::singular);
+        };
+        let mut low = held.to_vec();
+        surfaces[index].followers.iter().for_each(|&(relation, values)| low[relation] = values[0]);
+        let mut switching = self.switching.clone();
+        switching.on = self.flat.switches.iter().map(|switch| low[switch.on.index()] != 0.0).collect();
+        let other = Dae::derive(self.flat, &self.asked, &mut switching, self.depth)?;
+        let choice = other.choose_states(self.flat).map_err(Failure::singular)?;
+        let is_shared = |state: &VarId| dae.rate(*state).index() < dae.shared;
+        if choice.states != recipe.choice.states || !choice.states.iter().all(is_shared) {
+            return Err(crate::stall::cannot_slide(self.flat, surfaces[index].relation).into());
+        }
+        let rest = &surfaces[index + 1..];
+        let mut program = self.program(dae, recipe, rest, held)?;
+        let low = self.program(&other, &Recipe { choice, ..recipe.clone() }, rest, &low)?;
+        program.merge(&low, dae.shared, halfarrow_expr::HeldId::new(follower), !is_on);
+        Ok(program)
+    }
+}

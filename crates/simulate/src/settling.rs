@@ -1,0 +1,329 @@
+//! Passes an instant: settles the relations and the switches, lets actions and charts react, and makes the states jump.
+//!
+//! Each *candidate*, which is one position of all switches, gets its states from the point before the instant. So one
+//! that is only passed through leaves them untouched. Its relations see the impulses that its jump would take. The jump
+//! is made only when nothing else changes, and the instant then goes on from the new point.
+
+use halfarrow_equations::{Capacity, Moment};
+use halfarrow_logic::{Phase, Reaction, World, Write};
+use halfarrow_model::Test;
+use halfarrow_solve::nonlinear::Effort;
+
+use crate::cycles::Cycles;
+use crate::fault::{Failure, short};
+use crate::mode::Mode;
+use crate::plant::Plant;
+
+/// A jump is rounding if it is within this share of the state, or of a unit of its level,
+const NEGLIGIBLE: f64 = 1e-9;
+/// or if the state moves as far in this share of the time.
+const BLUR: f64 = 1e-12;
+
+/// The state of the instant that is being passed.
+#[derive(Default)]
+pub(crate) struct Passage {
+    /// The held values and the point before it. The point is empty where no event can need it.
+    pub began: Vec<f64>,
+    pub before: Vec<f64>,
+    after: Vec<f64>,
+    /// Whether the kernel has the states that the present candidate gets.
+    pub is_loaded: bool,
+    /// Whether the candidate takes a jump that has not been made yet.
+    pub is_struck: bool,
+    /// Whether the unknowns of a coupled mode are only guesses.
+    pub is_rough: bool,
+    /// In order of their targets. They go into the jump if `is_written`, and are otherwise in `before`.
+    writes: Vec<Write>,
+    is_written: bool,
+    /// Why the candidate cannot take the written values.
+    contradiction: Option<Failure>,
+    /// Writes from the search for the start, which are made after it.
+    postponed: Vec<Write>,
+    pub reaction: Reaction,
+    values: Vec<f64>,
+    wanted: Vec<usize>,
+    /// Whether the instant was found by a search, and its first round is yet to come.
+    is_located: bool,
+    /// The relations that the search found.
+    pub crossed: Vec<usize>,
+    /// What has happened in it so far. An action counts as having written even if the state stays the same.
+    pub has_written: bool,
+    pub has_jumped: bool,
+    pub has_slid: bool,
+    /// The relations that ended it with another value.
+    pub changed: Vec<usize>,
+}
+
+impl Passage {
+    /// Begins anew from a point, which the kernel has if it `is_loaded`.
+    pub fn restart(&mut self, before: Vec<f64>, is_loaded: bool) {
+        (self.before, self.is_loaded, self.is_struck) = (before, is_loaded, false);
+    }
+
+    pub fn is_eventful(&self) -> bool {
+        !self.changed.is_empty() || self.has_written || self.has_jumped || self.has_slid
+    }
+}
+
+impl Plant<'_> {
+    /// Notes the kernel's point as that before an instant. If the instant was searched for, it `is_located`.
+    pub fn begin_event(&mut self, is_located: bool) {
+        let (Mode { kernel, routines, .. }, passage) = (&mut *self.mode, &mut self.passage);
+        kernel.held().clone_into(&mut passage.began);
+        passage.before.resize(routines.point.roots.len(), 0.0);
+        if !passage.before.is_empty() {
+            kernel.evaluate(&routines.point, &self.lookups, Effort::Thorough, &mut passage.before);
+        }
+        passage.crossed.clear();
+        passage.writes.clear();
+        passage.writes.append(&mut passage.postponed);
+        (passage.is_located, passage.is_struck) = (is_located, false);
+        (passage.has_written, passage.has_jumped, passage.has_slid) = (!passage.writes.is_empty(), false, false);
+        passage.is_loaded = !self.dae.can_jump && !passage.has_written;
+        self.note_levels();
+    }
+
+    /// Goes round until nothing changes.
+    pub fn settle_instant(&mut self, mut phase: Phase) -> Result<(), Failure> {
+        let mut cycles = Cycles::new(self.slack.of.len());
+        let mut has_reacted = false;
+        loop {
+            let mut settled = self.settle_switches();
+            if let Err(failure) = &settled
+                && self.slide_out_of(&failure.cycle)
+            {
+                settled = Ok(());
+            }
+            let is_calm = settled.is_ok() && !self.passage.is_struck;
+            // A candidate that fails may still be one that the logic only passes through.
+            let mut goes_on = (is_calm && (self.review_surfaces()? || self.start_sliding(false)))
+                || (!self.logic.is_empty() && {
+                    let reacted = self.react(&mut phase);
+                    has_reacted |= matches!(reacted, Ok(true));
+                    reacted.or_else(|failure| if settled.is_ok() { Err(failure) } else { Ok(false) })?
+                });
+            if !goes_on {
+                settled?;
+                if self.passage.is_struck {
+                    self.commit()?;
+                    cycles.forget();
+                    goes_on = true;
+                }
+            }
+            if !goes_on && !(has_reacted && self.start_sliding(true)) {
+                self.passage.writes.clear();
+                return Ok(());
+            }
+            if !self.passage.writes.is_empty() {
+                cycles.forget();
+            }
+            let kernel = &self.mode.kernel;
+            cycles.note(kernel.held()).map_err(|cycle| Failure::never_settles(self.flat, cycle, kernel.time()))?;
+        }
+    }
+
+    /// Takes stock of a settled instant.
+    pub fn end_event(&mut self) -> Result<(), Failure> {
+        let (Passage { began, changed, values, .. }, kernel) = (&mut self.passage, &mut self.mode.kernel);
+        changed.clear();
+        changed.extend((0..began.len()).filter(|&k| began[k] != kernel.held()[k]));
+        self.journal.switches(self.flat, kernel.time(), began, kernel.held());
+        if !self.logic.is_empty() {
+            self.logic.check(World { time: kernel.time(), held: kernel.held_mut(), values, tables: &self.lookups })?;
+        }
+        Ok(())
+    }
+
+    /// Finds the positions of the hard switches, and settles all other relations with them.
+    pub fn settle_switches(&mut self) -> Result<(), Failure> {
+        let mut cycles = Cycles::new(self.cache.hard.len());
+        loop {
+            if !self.cache.fits(self.mode.kernel.held()) {
+                self.change_family()?;
+            }
+            self.slack.leniency = cycles.leniency();
+            let settled = self.settle_candidate();
+            let wanted = &mut self.passage.wanted;
+            if wanted.is_empty() {
+                return settled;
+            }
+            // Diodes answer to the other switches, so those go first.
+            let is_diode = |&k: &usize| self.flat.relations[k].test == Test::Conducts;
+            if !wanted.iter().all(is_diode) {
+                wanted.retain(|k| !is_diode(k));
+            }
+            wanted.truncate(if cycles.is_one_at_a_time() { 1 } else { usize::MAX });
+            let kernel = &mut self.mode.kernel;
+            wanted.iter().for_each(|&k| kernel.held_mut()[k] = 1.0 - kernel.held()[k]);
+            cycles.note(kernel.held()).map_err(|cycle| Failure::never_settles(self.flat, cycle, kernel.time()))?;
+        }
+    }
+
+    fn change_family(&mut self) -> Result<(), Failure> {
+        let changed = self.cache.change_family(&mut self.mode);
+        changed.map_err(|failure| crate::stall::in_mode(self.flat, self.now(), &self.cache.hard, failure))?;
+        self.dae = self.cache.dae();
+        self.welcome();
+        (self.passage.is_loaded, self.passage.is_rough) = (false, self.mode.recipe.is_coupled);
+        Ok(())
+    }
+
+    /// Settles the relations with the hard switches as they are, and notes which of those should change.
+    fn settle_candidate(&mut self) -> Result<(), Failure> {
+        let mut cycles = Cycles::new(self.slack.of.len());
+        self.passage.wanted.clear();
+        loop {
+            if !self.passage.is_loaded {
+                self.load()?;
+            }
+            let (settled, guards) = if self.passage.is_struck {
+                let solver = self.cache.jump(self.passage.written().iter().map(|write| write.target));
+                solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
+                let settled = solver.settle(self.flat, &self.lookups, &mut self.slack);
+                self.mode.kernel.held_mut().copy_from_slice(solver.kernel.held());
+                (settled, &solver.guards)
+            } else if self.mode.recipe.is_coupled {
+                let is_rough = std::mem::take(&mut self.passage.is_rough);
+                (self.settle_coupled(is_rough), &self.mode.guards)
+            } else {
+                (self.settle_relations(), &self.mode.guards)
+            };
+            let passage = &mut self.passage;
+            if std::mem::take(&mut passage.is_located) {
+                passage.crossed.extend(guards.changed.iter().take(guards.changed_at_once));
+            }
+            if guards.changed.is_empty() || !self.dae.can_jump || settled.is_err() {
+                passage.wanted.clone_from(&guards.wanted);
+                return settled;
+            }
+            passage.is_loaded = false;
+            let kernel = &self.mode.kernel;
+            cycles.note(kernel.held()).map_err(|cycle| Failure::never_settles(self.flat, cycle, kernel.time()))?;
+        }
+    }
+
+    /// Gives the kernel the states that the present candidate would have.
+    fn load(&mut self) -> Result<(), Failure> {
+        let Self { flat, dae, passage, lookups, mode, cache, .. } = self;
+        let mut is_direct = true;
+        for write in &passage.writes {
+            is_direct &= dae.write_directly(flat, write.target, write.value, &mut passage.before);
+        }
+        (passage.is_written, passage.contradiction) = (!is_direct, None);
+        (passage.is_loaded, passage.is_struck) = (true, false);
+        // Beyond these, the point may be that of other equations.
+        let shared = dae.shared.min(passage.before.len());
+        if is_direct && !dae.has_constraints() {
+            let before = std::mem::take(&mut passage.before);
+            self.take_values(&before[..shared]);
+            self.passage.before = before;
+            return Ok(());
+        }
+        let now = Moment { time: mode.kernel.time(), held: mode.kernel.held(), tables: lookups };
+        let mut after = std::mem::take(&mut passage.after);
+        loop {
+            let solver = cache.jump(passage.written().iter().map(|write| write.target));
+            solver.go_to(now, &passage.before[..shared], passage.written().iter().map(|write| write.value));
+            let contradiction = solver.contradiction(flat, lookups, || format!("at time {}", short(now.time)));
+            if contradiction.is_some() && std::mem::take(&mut passage.is_written) {
+                // The plain jump shows the switches which way the written values push.
+                passage.contradiction = contradiction;
+                continue;
+            }
+            contradiction.map_or(Ok(()), Err)?;
+            solver.point(lookups, &mut after);
+            solver.require(flat, dae, lookups, &after, &mode.recipe.choice.states)?;
+            break;
+        }
+        let before = &mut passage.before;
+        let mut differential = dae.differential().iter();
+        passage.is_struck = passage.is_written
+            || passage.contradiction.is_some()
+            || differential.any(|&var| is_jump(dae, var, before, &after, now.time, self.setup.atol));
+        if !passage.is_struck {
+            // Otherwise rounding could turn a diode on in one candidate, and off again in the next.
+            dae.differential().iter().for_each(|var| before[var.index()] = after[var.index()]);
+        }
+        let moved = self.move_to(&after);
+        self.passage.after = after;
+        moved
+    }
+
+    /// Makes the candidate's jump.
+    fn commit(&mut self) -> Result<(), Failure> {
+        let Self { flat, dae, passage, mode, lookups, .. } = self;
+        passage.contradiction.take().map_or(Ok(()), Err)?;
+        let now = Moment { time: mode.kernel.time(), held: mode.kernel.held(), tables: lookups };
+        if !passage.is_written {
+            let Passage { before, after, .. } = passage;
+            let lost = dae.account(flat, before, after, now);
+            let jumped = dae.differential().iter().filter(|&&var| {
+                dae.is_counted(flat, var) && is_jump(dae, var, before, after, now.time, self.setup.atol)
+            });
+            self.journal.jump(now.time, lost, jumped.map(|&var| dae.path(flat, var)));
+        }
+        passage.writes.clear();
+        (passage.is_written, passage.is_struck, passage.has_jumped) = (false, false, true);
+        let after = std::mem::replace(&mut passage.after, std::mem::take(&mut passage.before));
+        self.take_values(&after);
+        self.passage.before = after;
+        Ok(())
+    }
+
+    /// Lets actions, junctions with memory and charts do one round. Returns whether that changed anything.
+    fn react(&mut self, phase: &mut Phase) -> Result<bool, Failure> {
+        self.run_logic(*phase)?;
+        *phase = if *phase == Phase::Running { Phase::Running } else { Phase::Starting };
+        self.journal.firings(self.flat, self.mode.kernel.time(), &self.passage.reaction.firings);
+        if self.passage.reaction.writes.is_empty() {
+            return Ok(self.passage.reaction.changed);
+        }
+        if *phase == Phase::Running && self.passage.is_struck && !self.passage.writes.is_empty() {
+            self.commit()?;
+        }
+        let Passage { reaction, writes, postponed, is_loaded, has_written, .. } = &mut self.passage;
+        let list = if *phase == Phase::Running { writes } else { postponed };
+        list.retain(|old| *phase != Phase::Running && reaction.writes.iter().all(|new| new.target != old.target));
+        list.append(&mut reaction.writes);
+        list.sort_unstable_by_key(|write| write.target);
+        if *phase == Phase::Running {
+            (*is_loaded, *has_written) = (false, true);
+        }
+        Ok(true)
+    }
+
+    /// One round, whose outcome is left in the passage's `reaction`.
+    pub fn run_logic(&mut self, phase: Phase) -> Result<(), Failure> {
+        let (Mode { kernel, routines, .. }, Passage { values, reaction, .. }) = (&mut *self.mode, &mut self.passage);
+        values.resize(routines.reads.roots.len(), 0.0);
+        kernel.evaluate(&routines.reads, &self.lookups, Effort::Thorough, values);
+        let world = World { time: kernel.time(), held: kernel.held_mut(), values, tables: &self.lookups };
+        self.logic.round(world, phase, reaction)?;
+        self.passage.is_loaded &= !(self.passage.reaction.changed && self.dae.can_jump);
+        Ok(())
+    }
+}
+
+impl Passage {
+    /// The writes that the jump must solve for.
+    fn written(&self) -> &[Write] {
+        if self.is_written { &self.writes } else { &[] }
+    }
+}
+
+/// Whether a state changes by more than the error of finding the instant.
+fn is_jump(
+    dae: &halfarrow_equations::Dae,
+    var: halfarrow_expr::VarId,
+    before: &[f64],
+    after: &[f64],
+    time: f64,
+    atol: f64,
+) -> bool {
+    let (old, new, rate) = (before[var.index()], after[var.index()], before[dae.rate(var).index()]);
+    old != new && {
+        let unit = if let Capacity::Constant(capacity) = dae.capacity(var) { capacity.abs() } else { 0.0 };
+        let blur = if rate.is_finite() { BLUR * time * rate.abs() } else { 0.0 };
+        (new - old).abs() > NEGLIGIBLE * old.abs() + NEGLIGIBLE.min(atol) * unit + blur
+    }
+}

@@ -1,0 +1,171 @@
+//! Compiles a model and finds its start: the positions of its switches together with its first values.
+//!
+//! The start values are solved for with the switches as they stand, and the switches then settle as in any instant. If
+//! that moves one, the start values are solved for again. So only the last positions bind them.
+
+use halfarrow_equations::{Asked, Depth, Start};
+use halfarrow_expr::{Depends, Evaluator, Leaf, Memo, NoTables};
+use halfarrow_logic::{Logic, Phase};
+use halfarrow_model::{Column, Flat, Test};
+use halfarrow_solve::nonlinear::Effort;
+
+use crate::cache::Cache;
+use crate::cycles::fingerprint;
+use crate::fault::Failure;
+use crate::guards::{Slack, decide};
+use crate::instant::InstantSolver;
+use crate::journal::Journal;
+use crate::plant::{Plant, Setup};
+use crate::settling::Passage;
+use crate::sliding::Chatter;
+use crate::tables::Lookups;
+
+/// A diode overlooks a wrong sign up to this share of the absolute tolerance.
+const DIODE_FLOOR: f64 = 1e-6;
+const MOST_STARTS: usize = 100;
+
+impl<'a> Plant<'a> {
+    /// Compiles the model and finds its start, which is then the kernel's point.
+    pub fn new(flat: &'a Flat, columns: &[Column], setup: Setup) -> Result<Self, Failure> {
+        let attempt = |depth, is_coupled| Self::compile(flat, columns, setup, depth, is_coupled)?.started();
+        attempt(Depth::Junctions, false).or_else(|failure| match failure.singular {
+            true => attempt(Depth::Resistors, false)
+                .or_else(|deeper| if setup.may_couple { attempt(Depth::Junctions, true) } else { Err(deeper) })
+                .map_err(|_| failure),
+            false => Err(failure),
+        })
+    }
+
+    /// Compiles the mode that the model probably starts in.
+    pub fn compile(
+        flat: &'a Flat,
+        columns: &[Column],
+        setup: Setup,
+        depth: Depth,
+        is_coupled: bool,
+    ) -> Result<Self, Failure> {
+        let logic = Logic::new(flat);
+        let asked =
+            Asked { columns: columns.iter().map(|column| column.expr).collect(), reads: logic.reads().to_vec() };
+        let mut cache = Cache::new(flat, asked, setup.evaluator, !logic.targets().is_empty(), depth, setup.may_couple);
+        let mut held = first_guess(flat);
+        let mut mode = cache.first(&held, is_coupled).or_else(|failure| {
+            let undecided = flat.switches.iter().map(|switch| switch.on.index());
+            let undecided: Vec<_> =
+                undecided.filter(|&k| flat.relations[k].test != Test::Memory && held[k] == 0.0).collect();
+            undecided.iter().for_each(|&k| held[k] = 1.0);
+            if undecided.is_empty() { Err(failure) } else { cache.first(&held, is_coupled).map_err(|_| failure) }
+        })?;
+        if setup.may_couple && setup.evaluator == Evaluator::Auto {
+            mode.work_ahead();
+        }
+        mode.kernel.held_mut().copy_from_slice(&held);
+        Ok(Self {
+            flat,
+            dae: cache.dae(),
+            mode,
+            cache,
+            logic,
+            lookups: Lookups::new(flat),
+            slack: Slack { of: vec![0.0; held.len()], floor: DIODE_FLOOR * setup.atol.min(1e-9), leniency: 1.0 },
+            passage: Passage::default(),
+            chatter: Chatter::default(),
+            journal: Journal::new(setup.logs_events),
+            effort: Effort::Quick,
+            setup,
+            generation: 0,
+            loop_failures: 0.0,
+            checked_slopes: Vec::new(),
+            failed_at: (0.0, Vec::new()),
+        })
+    }
+
+    fn started(mut self) -> Result<Self, Failure> {
+        let mut tried = Vec::new();
+        loop {
+            let phase = if tried.is_empty() { Phase::First } else { Phase::Starting };
+            tried.push(self.decisions());
+            let contradiction = self.solve_start()?;
+            if self.cache.hard.is_empty() && self.logic.is_empty() {
+                contradiction.map_or(Ok(()), Err)?;
+                self.settle_instant(phase)?;
+                break;
+            }
+            self.journal.forget_jumps();
+            let settled = self.settle_instant(phase);
+            let decisions = self.decisions();
+            if tried.contains(&decisions) || tried.len() == MOST_STARTS {
+                contradiction.map_or(settled, Err)?;
+                break;
+            }
+            settled?;
+        }
+        self.scale_tolerances();
+        self.journal.start(self.flat, self.mode.kernel.held());
+        if !self.logic.is_empty() {
+            self.begin_event(false);
+            self.settle_instant(Phase::Running)?;
+            self.end_event()?;
+        }
+        self.require_rates()?;
+        Ok(self)
+    }
+
+    /// Stands for all that the start values were solved with, and that solving them cannot change.
+    fn decisions(&self) -> u64 {
+        let held = self.mode.kernel.held();
+        let memories = (0..held.len()).filter(|&k| self.flat.relations[k].test == Test::Memory);
+        fingerprint(self.cache.hard.iter().copied().chain(memories).map(|k| held[k]))
+    }
+
+    /// Moves to the start for the present switches. If the written values contradict them, says how, and leaves it to a
+    /// jump to show the switches which way that pushes.
+    fn solve_start(&mut self) -> Result<Option<Failure>, Failure> {
+        let (flat, dae) = (self.flat, self.dae.clone());
+        let (mut point, mut contradiction) = (Vec::new(), None);
+        match dae.start(flat) {
+            Start::Direct(direct) => point = direct,
+            Start::Solved(instant) => {
+                let mut solver = InstantSolver::new(flat, &dae, *instant, &self.cache.conventions);
+                solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
+                solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
+                contradiction = solver.contradiction(flat, &self.lookups, || "at the start".into());
+                solver.point(&self.lookups, &mut point);
+                let required = solver.require(flat, &dae, &self.lookups, &point, &self.mode.recipe.choice.states);
+                required.map_err(|failure| contradiction.take().unwrap_or(failure))?;
+                self.mode.kernel.held_mut().copy_from_slice(solver.kernel.held());
+            }
+        }
+        self.move_to(&point)?;
+        self.scale_tolerances();
+        self.passage.is_rough = self.mode.recipe.is_coupled;
+        if contradiction.is_some() {
+            dae.impose_starts(flat, &mut point);
+        }
+        let is_needed = self.mode.routines.point.roots.len() == point.len();
+        self.passage.restart(if is_needed { point } else { Vec::new() }, contradiction.is_none());
+        Ok(contradiction)
+    }
+}
+
+/// The start of each memory, and the value of each relation that needs no variable.
+fn first_guess(flat: &Flat) -> Vec<f64> {
+    let mut held = vec![0.0; flat.relations.len()];
+    // Without switches, the guess decides nothing.
+    let is_guessed = |test| test == Test::Memory || !flat.switches.is_empty();
+    let mut known = Memo::default();
+    for _ in 0..if flat.switches.is_empty() { 1 } else { 4 } {
+        known.clear();
+        for (k, relation) in flat.relations.iter().enumerate().filter(|(_, relation)| is_guessed(relation.test)) {
+            if flat.exprs.depends(relation.argument).any(Depends::VAR | Depends::TABLE) {
+                continue;
+            }
+            let leaf = |leaf| if let Leaf::Held(other) = leaf { held[other.index()] } else { 0.0 };
+            let argument = flat.exprs.evaluate(relation.argument, &mut known, &NoTables, leaf);
+            let value =
+                if relation.test == Test::Memory { argument } else { decide(relation.test, argument, 0.0, 0.0).0 };
+            held[k] = if value.is_finite() { value } else { 0.0 };
+        }
+    }
+    held
+}
