@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::network::{Curve, Law, Network, Part, Port, Scales, Wave};
+use crate::network::{Curve, Law, Network, Part, Port, Scales, Schedule, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Values {
@@ -28,7 +28,9 @@ pub struct Recipe {
 
 impl Recipe {
     /// Each part is of a kind drawn from these letters: `R`, `Z` (a zero resistor), `N` (a nonlinear one), `C`, `I`,
-    /// `E` and `F` (sources of effort and of flow), `T` (a transformer) and `G` (a gyrator).
+    /// `E` and `F` (sources of effort and of flow), `T` (a transformer), `G` (a gyrator), `S` (a timed switch) and
+    /// `D` (a diode). `s` and `d` put a switch or a diode in series with another part, and `B` is a bridge of diodes
+    /// around two parts. With neither `E` nor `F`, the network has no source, and most storages start charged.
     pub const fn of(kinds: &'static str) -> Self {
         Self { kinds, values: Values::Mild, most_nodes: 6, steady: false }
     }
@@ -37,7 +39,7 @@ impl Recipe {
         Self { values, ..self }
     }
 
-    pub fn nodes(self, most_nodes: usize) -> Self {
+    pub const fn nodes(self, most_nodes: usize) -> Self {
         Self { most_nodes, ..self }
     }
 
@@ -48,7 +50,7 @@ impl Recipe {
 
     pub fn draw(self, seed: u64) -> Network {
         let mut rng = Rng::with_seed(seed);
-        let nodes = rng.usize(self.most_nodes / 3..=self.most_nodes).max(2);
+        let mut nodes = rng.usize(self.most_nodes / 3..=self.most_nodes).max(2);
         // Two-ports may couple the nodes below the gap to those above it, with no wire between them.
         let has_gap = self.kinds.contains(['T', 'G']) && nodes >= 4 && rng.bool();
         let gap = if has_gap { rng.usize(2..=nodes - 2) } else { nodes };
@@ -66,8 +68,13 @@ impl Recipe {
 
         let mut parts = Vec::new();
         while let Some(first) = ends.pop() {
-            let kinds = if parts.is_empty() { "EF" } else { self.kinds };
-            let law = self.law(kinds.as_bytes()[rng.usize(..kinds.len())], &mut rng);
+            let kinds = if parts.is_empty() { self.first_kinds() } else { self.kinds };
+            let kind = pick(kinds, &mut rng);
+            if matches!(kind, b's' | b'd' | b'B') {
+                parts.extend(self.group(kind, first, &mut nodes, &mut rng));
+                continue;
+            }
+            let law = self.law(kind, &mut rng);
             let is_outward_source = matches!(law, Law::Voltage(_) | Law::Current(_)) && rng.u8(..4) > 0;
             let mut ports = vec![port(first, is_outward_source, &mut rng)];
             if matches!(law, Law::Transformer(_) | Law::Gyrator(_)) {
@@ -83,13 +90,38 @@ impl Recipe {
         Network { nodes, parts, scales, spelling: rng.u64(..) }
     }
 
+    fn first_kinds(self) -> &'static str {
+        match ['E', 'F'].map(|source| self.kinds.contains(source)) {
+            [false, false] => "CI",
+            [true, false] if self.kinds.contains(['S', 's', 'D', 'd', 'B']) => "E",
+            _ => "EF",
+        }
+    }
+
+    /// Several parts between two nodes, and new nodes among them.
+    fn group(self, kind: u8, (a, b): (usize, usize), nodes: &mut usize, rng: &mut Rng) -> Vec<Part> {
+        let inner: String = self.kinds.chars().filter(|&kind| "RCIED".contains(kind)).collect();
+        let any =
+            |ends, rng: &mut Rng| Part { law: self.law(pick(&inner, rng), rng), ports: vec![port(ends, false, rng)] };
+        let (new, other) = (*nodes, *nodes + 1);
+        if kind != b'B' {
+            *nodes += 1;
+            let gate = Part { law: self.law(kind.to_ascii_uppercase(), rng), ports: vec![port((a, new), false, rng)] };
+            return vec![gate, any((new, b), rng)];
+        }
+        *nodes += 2;
+        let diode = |(plus, minus)| Part { law: Law::Diode, ports: vec![Port { plus, minus, outward: false }] };
+        let diodes = [(a, new), (b, new), (other, a), (other, b)].map(diode);
+        diodes.into_iter().chain([any((new, other), rng), any((new, other), rng)]).collect()
+    }
+
     fn law(self, kind: u8, rng: &mut Rng) -> Law {
         let (resistor_decades, storage_decades) = match self.values {
             Values::WideResistors => (12.0, 1.0),
             Values::Wide => (6.0, 6.0),
             _ => (1.0, 1.0),
         };
-        let start = (rng.u8(..3) == 0).then(|| self.signed(rng));
+        let start = (rng.u8(..3) < if self.kinds.contains(['E', 'F']) { 1 } else { 2 }).then(|| self.signed(rng));
         match kind {
             b'R' => Law::Resistor(self.value(resistor_decades, rng)),
             b'Z' => Law::Resistor(0.0),
@@ -103,6 +135,14 @@ impl Recipe {
             b'F' => Law::Current(self.wave(rng)),
             b'T' => Law::Transformer(self.signed(rng)),
             b'G' => Law::Gyrator(self.signed(rng)),
+            b'S' => {
+                // Half of the switches keep to a few ticks, so that they often turn together.
+                let stride = if rng.bool() { 1 } else { 7 };
+                let ticks = (0..rng.u8(1..=3)).map(|_| stride * rng.u32(1..=(Schedule::TICKS - 1) / stride));
+                let turns = ticks.fold(0, |turns, tick| turns | 1 << tick);
+                Law::Switch(Schedule { starts_closed: rng.bool(), turns })
+            }
+            b'D' => Law::Diode,
             _ => panic!("no part has the letter {}", char::from(kind)),
         }
     }
@@ -124,6 +164,10 @@ impl Recipe {
     fn signed(self, rng: &mut Rng) -> f64 {
         self.value(1.0, rng) * if rng.bool() { 1.0 } else { -1.0 }
     }
+}
+
+fn pick(kinds: &str, rng: &mut Rng) -> u8 {
+    kinds.as_bytes()[rng.usize(..kinds.len())]
 }
 
 fn port((a, b): (usize, usize), outward: bool, rng: &mut Rng) -> Port {

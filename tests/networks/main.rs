@@ -11,6 +11,7 @@ mod properties;
 mod reference_tests;
 mod search;
 mod structure;
+mod switched;
 mod transient;
 mod wide;
 

@@ -10,6 +10,12 @@ pub struct Wave {
     pub rate: f64,
 }
 
+impl Wave {
+    pub fn at(self, time: f64) -> f64 {
+        self.offset + self.amplitude * (self.rate * time).sin()
+    }
+}
+
 /// A rising function through the origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Curve {
@@ -47,6 +53,31 @@ pub enum Law {
     Current(Wave),
     Transformer(f64),
     Gyrator(f64),
+    Switch(Schedule),
+    /// Conducts from `plus` to `minus`.
+    Diode,
+}
+
+/// When a switch is closed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Schedule {
+    pub starts_closed: bool,
+    /// Bit `k` is set if it turns at the time `k * TICK`.
+    pub turns: u32,
+}
+
+impl Schedule {
+    pub const TICK: f64 = 1.0 / 16.0;
+    pub const TICKS: u32 = u32::BITS;
+
+    pub fn turning(self) -> impl Iterator<Item = u32> {
+        (0..Self::TICKS).filter(move |tick| self.turns >> tick & 1 == 1)
+    }
+
+    /// From that tick to the next.
+    pub fn is_closed(self, tick: u32) -> bool {
+        self.starts_closed ^ (self.turning().filter(|&turn| turn <= tick).count() % 2 == 1)
+    }
 }
 
 /// Its voltage is that of `plus` over `minus`, and its current enters the part at `plus`.
@@ -59,6 +90,10 @@ pub struct Port {
 }
 
 impl Port {
+    pub fn touches(self, node: usize) -> bool {
+        self.plus == node || self.minus == node
+    }
+
     /// The bond's flow for a unit current.
     pub fn sign(self) -> f64 {
         if self.outward { -1.0 } else { 1.0 }

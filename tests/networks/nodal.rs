@@ -3,7 +3,8 @@
 //! The unknowns are the potential of each node, then the current of each port. The equations are Kirchhoff's current
 //! law at each node, then one law for each port. No node is a ground: `structure` finds what that leaves open.
 
-use crate::network::{Law, Network, Port, Wave};
+use crate::network::{Law, Network, Port, Schedule, Wave};
+use crate::wide::Wide;
 
 /// A sum of unknowns with coefficients.
 pub type Terms = Vec<(usize, f64)>;
@@ -28,6 +29,11 @@ pub enum Side {
         gain: f64,
         curve: crate::network::Curve,
         argument: Terms,
+    },
+    /// A small or a large resistance times `flow`. A diode has no schedule.
+    Switch {
+        flow: Terms,
+        schedule: Option<Schedule>,
     },
 }
 
@@ -58,6 +64,8 @@ pub fn equations(network: &Network) -> Vec<Equation> {
             Law::Coil(size, start) => add(e, Side::Storage { size, state: f, start }),
             Law::Voltage(wave) => add(e, Side::Source(wave)),
             Law::Current(wave) => add(f, Side::Source(wave)),
+            Law::Switch(schedule) => add(e, Side::Switch { flow: f, schedule: Some(schedule) }),
+            Law::Diode => add(e, Side::Switch { flow: f, schedule: None }),
             Law::Transformer(ratio) => {
                 add(less(&e, ratio, &voltage(part.ports[1])), Side::Zero);
                 add(less(&flows.next().unwrap(), ratio, &f), Side::Zero);
@@ -81,6 +89,10 @@ pub fn start_equations(network: &Network) -> Vec<Equation> {
         _ => equation,
     });
     pinned.collect()
+}
+
+pub fn sum(terms: &Terms, x: &[Wide]) -> Wide {
+    terms.iter().fold(Wide::default(), |sum, &(unknown, coefficient)| sum + x[unknown] * coefficient.into())
 }
 
 /// `a - factor * b`.

@@ -16,7 +16,7 @@ pub struct Failure {
     pub detail: String,
 }
 
-const RTOL: f64 = 1e-9;
+pub const RTOL: f64 = 1e-9;
 /// Relative to the largest effort or flow of a row. The global error may be some hundred times the local one.
 const TOLERANCE: f64 = 1e-6;
 /// Powers must balance whatever the error of integration, up to that of solving a loop.
@@ -76,7 +76,7 @@ fn options(network: &Network) -> Options {
         .variables(paths)
 }
 
-fn run(network: &Network, options: &Options) -> Result<Results, halfarrow::Error> {
+pub fn run(network: &Network, options: &Options) -> Result<Results, halfarrow::Error> {
     Model::parse(&text(network)).expect("the text is well formed").run(options)
 }
 
@@ -117,8 +117,8 @@ fn amplification(network: &Network) -> f64 {
 }
 
 /// Tellegen's theorem, which also covers the variables that the network leaves open.
-fn balance(network: &Network, results: &Results) -> Result<(), Failure> {
-    for row in 0..ROWS {
+pub fn balance(network: &Network, results: &Results) -> Result<(), Failure> {
+    for row in 0..results.time().len() {
         let mut absorbed = Vec::new();
         for (index, part) in network.parts.iter().enumerate() {
             let value = |name: &str| results[&format!("x{index}.{name}")][row];

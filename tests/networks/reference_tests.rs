@@ -9,12 +9,12 @@ use crate::transient::{INTERVAL, simulate, systems};
 const EFFORT: usize = 0;
 const FLOW: usize = 1;
 
-fn steady(offset: f64) -> Wave {
+pub fn steady(offset: f64) -> Wave {
     Wave { offset, amplitude: 0.0, rate: 0.0 }
 }
 
 /// Each part has the plus and minus nodes of its ports.
-fn network(parts: &[(Law, &[usize])]) -> Network {
+pub fn network(parts: &[(Law, &[usize])]) -> Network {
     let part = |&(law, nodes): &(Law, &[usize])| {
         let ports = nodes.chunks(2).zip([matches!(law, Voltage(_) | Current(_)), true]);
         Part { law, ports: ports.map(|(ends, outward)| Port { plus: ends[0], minus: ends[1], outward }).collect() }

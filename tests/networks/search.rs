@@ -1,13 +1,14 @@
 //! Tries a property on many networks, and shrinks those that break it.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::bond_graph::text;
 use crate::generate::Recipe;
-use crate::network::{Law, Network, Scales, Wave};
+use crate::network::{Law, Network, Scales, Schedule, Wave};
 use crate::properties::{Failure, Verdict};
 
-const MOST_REPORTS: usize = 4;
+const MOST_REPORTS_OF_A_KIND: usize = 3;
 
 /// Checks `count` networks that the property says something about.
 #[track_caller]
@@ -18,17 +19,18 @@ pub fn for_networks(count: u64, recipe: Recipe, property: impl Fn(&Network) -> V
             .unwrap_or_else(|_| Some(Err(Failure { kind: "a panic", detail: "its message is above".to_owned() })))
     };
     let verdicts = (0..100 * count).filter_map(|seed| Some((seed, property(&recipe.draw(seed))?)));
-    let (mut checked, mut failed, mut reports) = (0, 0, String::new());
+    let (mut checked, mut failed, mut reports) = (0, BTreeMap::new(), String::new());
     for (seed, verdict) in verdicts.take(count as usize) {
         checked += 1;
         let Err(failure) = verdict else { continue };
-        failed += 1;
-        if failed <= MOST_REPORTS {
+        let of_its_kind = failed.entry(failure.kind).or_insert(0);
+        *of_its_kind += 1;
+        if *of_its_kind <= MOST_REPORTS_OF_A_KIND {
             let (network, Failure { kind, detail }) = shrink(recipe.draw(seed), failure, property);
             reports += &format!("\n--- seed {seed}: {kind}\n{}\n{detail}\n", text(&network));
         }
     }
-    assert!(failed == 0, "{failed} of {checked} networks fail for {recipe:?}\n{reports}");
+    assert!(failed.is_empty(), "of {checked} networks for {recipe:?}, these fail: {failed:?}\n{reports}");
     assert_eq!(checked, count, "the recipe rarely gives a network that the property covers");
 }
 
@@ -68,9 +70,18 @@ fn simplifications(network: &Network) -> Vec<Network> {
             Law::Coil(value, _) => Law::Coil(value, None),
             Law::Voltage(wave) => Law::Voltage(Wave { amplitude: 0.0, ..wave }),
             Law::Current(wave) => Law::Current(Wave { amplitude: 0.0, ..wave }),
+            Law::Switch(schedule) => Law::Switch(Schedule {
+                turns: schedule.turning().last().map_or(0, |tick| schedule.turns ^ 1 << tick),
+                ..schedule
+            }),
             law => law,
         };
         candidates.push(plainer);
+        let mut rounder = network.clone();
+        if let Law::Resistor(value) | Law::Capacitor(value, _) | Law::Coil(value, _) = &mut rounder.parts[index].law {
+            *value = 1.0;
+        }
+        candidates.push(rounder);
     }
     candidates.retain(|candidate| candidate != network && !candidate.parts.is_empty());
     candidates

@@ -90,7 +90,7 @@ impl Structure {
     }
 }
 
-/// The capacitors in a normal tree and the coils outside it. `None` if there are two-ports.
+/// The capacitors in a normal tree and the coils outside it. `None` if there are two-ports or switches.
 pub fn normal_tree_order(network: &Network) -> Option<usize> {
     let mut ports = Vec::new();
     for (law, port) in network.ports() {
@@ -100,7 +100,7 @@ pub fn normal_tree_order(network: &Network) -> Option<usize> {
             Law::Resistor(_) | Law::Nonlinear { .. } => 2,
             Law::Coil(..) => 3,
             Law::Current(_) => 4,
-            Law::Transformer(_) | Law::Gyrator(_) => return None,
+            Law::Transformer(_) | Law::Gyrator(_) | Law::Switch(_) | Law::Diode => return None,
         };
         ports.push((rank, law, port));
     }
@@ -122,7 +122,9 @@ fn matrix(equations: &[Equation], laplace: u64) -> Vec<Vec<u64>> {
         subtract(&mut row, PRIME - 1, &equation.terms);
         match &equation.side {
             Side::Storage { size, state, .. } => subtract(&mut row, times(laplace, residue(*size)), state),
-            Side::Curve { argument, .. } => subtract(&mut row, inverse(ARBITRARY - number), argument),
+            Side::Curve { argument, .. } | Side::Switch { flow: argument, .. } => {
+                subtract(&mut row, inverse(ARBITRARY - number), argument)
+            }
             Side::Zero | Side::Source(_) => {}
         }
         row

@@ -4,7 +4,7 @@
 //! is a vanishing step from empty storages, which conserves charge and flux.
 
 use crate::network::{Curve, Network};
-use crate::nodal::{self, Equation, Side, Terms};
+use crate::nodal::{self, Equation, Side, Terms, sum};
 use crate::structure::Structure;
 use crate::wide::{Factors, Wide};
 
@@ -64,8 +64,17 @@ pub fn simulate(network: &Network) -> Option<Rows> {
     Some(rows)
 }
 
-fn sum(terms: &Terms, x: &[Wide]) -> Wide {
-    terms.iter().fold(Wide::default(), |sum, &(unknown, coefficient)| sum + x[unknown] * coefficient.into())
+/// Adds the result of one more substep than the table has entries, and extrapolates to a step of zero.
+///
+/// Method: Aitken and Neville's scheme, in place. The first entry is the best, and the second the next best.
+pub fn extrapolate(table: &mut Vec<Vec<Wide>>, finest: Vec<Wide>) {
+    table.push(finest);
+    let substeps = table.len();
+    for fewer in (1..substeps).rev() {
+        let weight = Wide::from(fewer as f64) / ((substeps - fewer) as f64).into();
+        let pairs = table[fewer].iter().zip(&table[fewer - 1]);
+        table[fewer - 1] = pairs.map(|(&fine, &coarse)| fine + (fine - coarse) * weight).collect();
+    }
 }
 
 impl System {
@@ -73,13 +82,7 @@ impl System {
     fn extrapolated(&self, x: &[Wide], time: f64, step: f64) -> Option<(Vec<Wide>, f64)> {
         let mut table: Vec<Vec<Wide>> = Vec::new();
         for substeps in 1..=ORDER {
-            table.push(self.euler(x, time, step, substeps)?);
-            // Aitken and Neville's scheme, in place: the first entry is the best.
-            for fewer in (1..substeps).rev() {
-                let weight = Wide::from(fewer as f64) / ((substeps - fewer) as f64).into();
-                let pairs = table[fewer].iter().zip(&table[fewer - 1]);
-                table[fewer - 1] = pairs.map(|(&fine, &coarse)| fine + (fine - coarse) * weight).collect();
-            }
+            extrapolate(&mut table, self.euler(x, time, step, substeps)?);
         }
         let errors = self.equations.iter().map(|equation| match &equation.side {
             Side::Storage { state, .. } => {
@@ -144,6 +147,7 @@ impl System {
                 Side::Source(wave) => Wide::from(wave.offset) + (wave.amplitude * (wave.rate * time).sin()).into(),
                 Side::Storage { size, state, .. } => (sum(state, x) - sum(state, before)) * rate * (*size).into(),
                 Side::Curve { gain, curve, argument } => (gain * curve.at(sum(argument, x).rounded()).0).into(),
+                Side::Switch { .. } => unreachable!("switched networks have a reference of their own"),
             };
             sum(&equation.terms, x) - side
         };
@@ -163,7 +167,7 @@ impl System {
                 Side::Curve { gain, curve, argument } => {
                     add(argument, (-gain * curve.at(sum(argument, x).rounded()).1).into());
                 }
-                Side::Zero | Side::Source(_) => {}
+                Side::Zero | Side::Source(_) | Side::Switch { .. } => {}
             }
             self.structure.columns.iter().map(|&column| slopes[column]).collect()
         });

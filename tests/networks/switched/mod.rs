@@ -1,0 +1,88 @@
+//! Networks with timed switches, controlled junctions and diodes, against the limit of small resistances.
+
+mod limit;
+mod properties;
+mod reference_tests;
+
+use halfarrow::Method;
+
+use crate::generate::{Recipe, Values};
+use crate::search::for_networks;
+use properties::{fails_in_time, follows_the_limit, follows_the_limit_by, jumps_as_the_limit_does};
+
+const EVERYTHING: Recipe = Recipe::of("RRRCCIIEFTSsDd").nodes(5);
+
+#[test]
+fn resistors_and_switches() {
+    for_networks(15, Recipe::of("RRREFSSs"), follows_the_limit);
+}
+
+#[test]
+fn resistors_and_diodes() {
+    for_networks(15, Recipe::of("RRRREFDDd"), follows_the_limit);
+}
+
+#[test]
+fn switches_tie_capacitors() {
+    for_networks(15, Recipe::of("RCCCESSs").nodes(5), jumps_as_the_limit_does);
+}
+
+#[test]
+fn switches_interrupt_coils() {
+    for_networks(15, Recipe::of("RIIIEFSSs").nodes(5), jumps_as_the_limit_does);
+}
+
+#[test]
+fn diodes_commutate() {
+    for_networks(15, Recipe::of("RRCIIEDDd").nodes(5), follows_the_limit);
+}
+
+#[test]
+fn diodes_see_impulses() {
+    for_networks(10, Recipe::of("RCCCCESssDDd").nodes(5), jumps_as_the_limit_does);
+    for_networks(10, Recipe::of("RIIIIESssDDd").nodes(5), follows_the_limit);
+    for_networks(10, Recipe::of("RCCCIIIETSssDDd").nodes(7), jumps_as_the_limit_does);
+}
+
+#[test]
+fn bridges_float() {
+    for_networks(8, Recipe::of("RRCIEsB").nodes(3), follows_the_limit);
+}
+
+#[test]
+fn passive_networks_gain_no_energy() {
+    for_networks(20, Recipe::of("RCCIITSSsDd").nodes(5), follows_the_limit);
+}
+
+#[test]
+fn transformers_and_gyrators() {
+    for_networks(15, EVERYTHING, follows_the_limit);
+    for_networks(10, Recipe::of("RRCCIIETGSsDd").nodes(5), follows_the_limit);
+}
+
+#[test]
+fn round_values_that_tie() {
+    for_networks(15, EVERYTHING.values(Values::Round), follows_the_limit);
+}
+
+#[test]
+fn other_scales_of_time_and_impedance() {
+    for_networks(15, EVERYTHING.values(Values::Rescaled), follows_the_limit);
+}
+
+#[test]
+fn larger_networks() {
+    for_networks(2, Recipe::of("RRRRRCCIIESsDd").nodes(10), follows_the_limit);
+}
+
+#[test]
+fn all_methods_agree() {
+    for method in [Method::Rk, Method::Rosenbrock, Method::Bdf, Method::Radau] {
+        for_networks(3, EVERYTHING, |network| follows_the_limit_by(network, |options| options.method(method)));
+    }
+}
+
+#[test]
+fn a_shorted_source_ends_the_run_when_it_is_shorted() {
+    for_networks(30, Recipe::of("RRCIEFSSsDd").nodes(4), fails_in_time);
+}
