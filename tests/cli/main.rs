@@ -1,6 +1,7 @@
 //! The command line, through the binary. Each test has a folder of its own.
 
 mod check;
+mod events;
 mod files;
 mod messages;
 mod outputs;

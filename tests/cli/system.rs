@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
 
-use crate::{Answer, Folder, RC, assert_follows, charging};
+use crate::{Answer, Folder, RC, assert_follows, charging, column};
 
 /// Far more rows than a test waits for.
 const ENDLESS: &str = "run m.bond --stop 1e5 --interval 1e-3 --vars cap.e";
@@ -37,6 +37,17 @@ fn ctrl_c_keeps_the_rows_so_far_in_every_output() {
         folder.read("a.svg").ends_with("</svg>\n") && fs::read(folder.path("a.parquet")).unwrap().ends_with(b"PAR1")
     );
     assert_eq!(folder.names(), ["a.csv", "a.parquet", "a.svg", "m.bond", "s.json"]);
+}
+
+#[test]
+fn ctrl_c_keeps_the_events_so_far() {
+    let folder = Folder::with_model("Se:supply(1) -> 1:loop(on = pulse(0.5, 0.5) > 0.5) -> R:load(1), C:cap(1)");
+    let child = start_endless(&folder, "--events e.csv --stats s.json");
+    signal(&child, "INT");
+    Answer::from(child.wait_with_output().unwrap()).ends(130, "interrupted at time");
+    let (times, end) = (column(&folder.read("e.csv"), 0), folder.json("s.json")["time"].as_f64().unwrap());
+    assert!(times.iter().zip(0..).all(|(&time, turn)| time == 0.25 * f64::from(turn)));
+    assert!((end - 0.25..=end).contains(&times[times.len() - 1]), "{end}");
 }
 
 #[test]
