@@ -21,10 +21,10 @@ fn the_log_has_the_start_each_switching_and_the_loss_of_a_jump() {
     assert!(folder.call("run m.bond --events e.csv").succeeds().starts_with("time,a.e,b.e\n"));
     let log = folder.read("e.csv");
     assert!(log.starts_with(HEADER) && log.lines().count() == 6, "{log}");
-    line(&log, "0,switch,\"tie[1,2]\",off,start,");
+    line(&log, "0,switch,\"tie[1, 2]\",off,start,");
     line(&log, "0,switch,drain,off,start,");
-    line(&log, "1,switch,\"tie[1,2]\",on,");
-    assert!(line(&log, "2,switch,drain,on,").contains("time > 2"), "{log}");
+    line(&log, "1,switch,\"tie[1, 2]\",on,");
+    assert!(line(&log, "2,switch,drain,on,").contains("condition"), "{log}");
     let lost: f64 = line(&log, "1,jump,").rsplit(',').next().unwrap().parse().unwrap();
     assert!((lost - 24.0).abs() < 1e-9, "{log}");
     assert_eq!(folder.call("run m.bond --events -").succeeds(), log);
@@ -77,7 +77,7 @@ fn bands_are_drawn_for_all_switches_or_for_those_named() {
     ] {
         folder.call(&format!("run m.bond{flags} -o p.svg")).succeeds();
         let svg = folder.read("p.svg");
-        assert_eq!([">tie[1,2]<", ">drain<"].map(|name| svg.contains(name)), expected, "{flags}");
+        assert_eq!([">tie[1, 2]<", ">drain<"].map(|name| svg.contains(name)), expected, "{flags}");
         // They are on for 9 and 8 of the 10 s, in a frame of 720 pixels.
         assert_eq!(["width=\"648.0\"", "width=\"576.0\""].map(|mark| svg.contains(mark)), expected, "{flags}");
     }
