@@ -22,6 +22,7 @@ pub struct Report {
     outputs: Vec<String>,
     dependent_storages: Vec<DependentStorage>,
     algebraic_loops: Vec<Vec<String>>,
+    switches_on: Vec<bool>,
     diagnostics: Vec<Diagnostic>,
     error_kind: Option<ErrorKind>,
 }
@@ -75,6 +76,7 @@ impl Report {
             outputs: paths(&flat.outputs),
             dependent_storages: analysis.dependent_storages.into_iter().map(dependent).collect(),
             algebraic_loops: analysis.algebraic_loops,
+            switches_on: analysis.switches_on,
             error_kind: diagnostics.iter().any(|found| found.severity() == Severity::Error).then_some(ErrorKind::Model),
             diagnostics,
             flat,
@@ -116,11 +118,11 @@ impl Report {
         self.algebraic_loops.iter().map(Vec::as_slice)
     }
 
-    /// Assigns causality, and describes the elements and junctions in order of declaration.
+    /// Assigns causality with the switches as they are at the start, and describes the elements and junctions in order of declaration.
     pub fn elements(&self) -> impl ExactSizeIterator<Item = Element> {
         let flat = &self.flat;
         let dependent: Vec<NodeId> = self.dependent_storages.iter().map(|storage| storage.node).collect();
-        let causality = halfarrow_model::causality(flat, &dependent);
+        let causality = halfarrow_model::causality(flat, &dependent, &self.switches_on);
         // A port that only passes a bond on has no causality of its own.
         let shown = (0..flat.nodes.len()).filter(|&node| flat.nodes[node].kind != Kind::Port).map(NodeId::new);
         shown.collect::<Vec<_>>().into_iter().map(move |node| Element {
@@ -141,6 +143,7 @@ impl From<Error> for Report {
             outputs: Vec::new(),
             dependent_storages: Vec::new(),
             algebraic_loops: Vec::new(),
+            switches_on: Vec::new(),
             diagnostics: error.diagnostics().to_vec(),
             error_kind: Some(error.kind()),
         }

@@ -6,6 +6,7 @@
 //! The strokes explain a model to people; equations do not depend on them. So no model is refused: where the rules
 //! cannot all hold, as on some loops of junctions, the place is recorded and the procedure goes on.
 
+use crate::incidence::Incidence;
 use crate::{BondId, Flat, Kind, NodeId};
 
 /// The end of a bond that bears the causal stroke. That end is given the effort, and answers with the flow.
@@ -24,16 +25,25 @@ pub struct Causality {
     /// Nodes whose causality nothing forced, other than storages.
     pub free_choices: Vec<NodeId>,
     incidence: Incidence,
+    /// Indexed by `NodeId`: whether a switch is on.
+    positions: Vec<Option<bool>>,
 }
 
 /// Assigns a stroke to every bond. The storages in `dependent` are tried after all others.
-pub fn causality(flat: &Flat, dependent: &[NodeId]) -> Causality {
+///
+/// `switches_on` has the position of each of the model's switches, or is empty if they are not known.
+pub fn causality(flat: &Flat, dependent: &[NodeId], switches_on: &[bool]) -> Causality {
     let incidence = Incidence::new(flat);
+    let mut positions = vec![None; flat.nodes.len()];
+    for (switch, &is_on) in flat.switches.iter().zip(switches_on) {
+        positions[switch.node.index()] = Some(is_on);
+    }
     let nodes = || (0..flat.nodes.len()).map(NodeId::new);
     let kind = |node: NodeId| flat.nodes[node.index()].kind;
     let mut procedure = Procedure {
         flat,
         incidence: &incidence,
+        positions: &positions,
         strokes: vec![None; flat.bonds.len()],
         tallies: vec![Tally::default(); flat.nodes.len()],
         changed: Vec::new(),
@@ -41,8 +51,10 @@ pub fn causality(flat: &Flat, dependent: &[NodeId]) -> Causality {
 
     // All sources come before any propagation, so that a conflict shows at a junction and not at a source.
     for node in nodes() {
-        if let (Some(given_effort), &[bond]) = (fixed_causality(kind(node)), incidence.of(node)) {
-            procedure.assign(bond, node, given_effort);
+        if let Some(given_effort) = fixed_causality(kind(node), positions[node.index()]) {
+            for &bond in incidence.of(node) {
+                procedure.assign(bond, node, given_effort);
+            }
         }
     }
     procedure.changed.extend(nodes().filter(|&node| incidence.of(node).len() == 1 && is_junction(kind(node))));
@@ -66,7 +78,7 @@ pub fn causality(flat: &Flat, dependent: &[NodeId]) -> Causality {
     let free_choices = resistors.chain(nodes()).filter(|&node| procedure.choose(node, false)).collect();
     let unresolved = nodes().filter(|&node| !procedure.rule_holds(node)).collect();
     let strokes = procedure.strokes.iter().map(|stroke| stroke.unwrap_or(Stroke::Head)).collect();
-    Causality { strokes, unresolved, free_choices, incidence }
+    Causality { strokes, unresolved, free_choices, incidence, positions }
 }
 
 impl Causality {
@@ -82,6 +94,15 @@ impl Causality {
 
     /// A few words on a node's causality, such as `integral` or `effort set by supply`.
     pub fn describe(&self, flat: &Flat, node: NodeId) -> String {
+        let role = self.role(flat, node);
+        match self.positions[node.index()] {
+            Some(true) => format!("on: {role}"),
+            Some(false) => format!("off: {role}"),
+            None => role,
+        }
+    }
+
+    fn role(&self, flat: &Flat, node: NodeId) -> String {
         if self.unresolved.binary_search(&node).is_ok() {
             return "not settled by the sequential procedure".to_owned();
         }
@@ -94,7 +115,11 @@ impl Causality {
             let other = if bond.head == node { bond.tail } else { bond.head };
             format!("{variable} set by {}", flat.names.path(flat.nodes[other.index()].name))
         };
-        match flat.nodes[node.index()].kind {
+        let kind = flat.nodes[node.index()].kind;
+        let imposed = self.positions[node.index()].and_then(|is_on| fixed_causality(kind, Some(is_on)));
+        match kind {
+            _ if imposed == Some(true) => "sets the flow to zero",
+            _ if imposed == Some(false) => "sets the effort to zero",
             Kind::Zero => return set_by("effort", bonds.iter().find(|bond| given(bond))),
             Kind::One => return set_by("flow", bonds.iter().find(|bond| !given(bond))),
             Kind::EffortSource(_) => "sets the effort",
@@ -118,10 +143,11 @@ impl Causality {
 }
 
 /// Whether a node that has no choice is given the effort.
-fn fixed_causality(kind: Kind) -> Option<bool> {
-    match kind {
-        Kind::EffortSource(_) | Kind::FlowDetector => Some(false),
-        Kind::FlowSource(_) | Kind::EffortDetector => Some(true),
+fn fixed_causality(kind: Kind, is_on: Option<bool>) -> Option<bool> {
+    match (kind, is_on) {
+        (Kind::EffortSource(_) | Kind::FlowDetector, _) | (Kind::Zero, Some(false)) => Some(false),
+        (Kind::FlowSource(_) | Kind::EffortDetector, _) | (Kind::One, Some(false)) => Some(true),
+        (Kind::Switch | Kind::Diode, Some(is_on)) => Some(!is_on),
         _ => None,
     }
 }
@@ -144,38 +170,6 @@ fn stroke_is_at(flat: &Flat, bond: BondId, stroke: Stroke, node: NodeId) -> bool
     (flat.bonds[bond.index()].head == node) == (stroke == Stroke::Head)
 }
 
-/// The bonds of every node, in one list.
-#[derive(Clone, Debug, Default)]
-struct Incidence {
-    starts: Vec<u32>,
-    bonds: Vec<BondId>,
-}
-
-impl Incidence {
-    fn new(flat: &Flat) -> Self {
-        let mut starts = vec![0; flat.nodes.len() + 1];
-        for bond in &flat.bonds {
-            starts[bond.tail.index()] += 1;
-            starts[bond.head.index()] += 1;
-        }
-        for node in 1..starts.len() {
-            starts[node] += starts[node - 1];
-        }
-        let mut bonds = vec![BondId(0); 2 * flat.bonds.len()];
-        for (index, bond) in flat.bonds.iter().enumerate().rev() {
-            for end in [bond.tail, bond.head] {
-                starts[end.index()] -= 1;
-                bonds[starts[end.index()] as usize] = BondId::new(index);
-            }
-        }
-        Self { starts, bonds }
-    }
-
-    fn of(&self, node: NodeId) -> &[BondId] {
-        &self.bonds[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
-    }
-}
-
 /// How many of a node's bonds give it their effort, and how many their flow. Counting keeps large junctions linear.
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -192,6 +186,7 @@ impl Tally {
 struct Procedure<'a> {
     flat: &'a Flat,
     incidence: &'a Incidence,
+    positions: &'a [Option<bool>],
     strokes: Vec<Option<Stroke>>,
     tallies: Vec<Tally>,
     changed: Vec<NodeId>,
@@ -246,9 +241,10 @@ impl Procedure<'_> {
 
     fn rule_holds(&self, node: NodeId) -> bool {
         let (kind, tally) = (self.flat.nodes[node.index()].kind, self.tallies[node.index()]);
-        match strong_bond(kind).or(fixed_causality(kind)) {
-            Some(given_effort) => tally.count(given_effort) == 1,
-            None => !matches!(kind, Kind::Gyrator(_)) || tally.efforts != 1,
+        match (fixed_causality(kind, self.positions[node.index()]), strong_bond(kind)) {
+            (Some(given_effort), _) => tally.count(!given_effort) == 0,
+            (None, Some(given_effort)) => tally.count(given_effort) == 1,
+            (None, None) => !matches!(kind, Kind::Gyrator(_)) || tally.efforts != 1,
         }
     }
 }

@@ -52,7 +52,9 @@ pub struct Flat {
     pub(crate) index: VariableIndex,
     /// What each step's name reads as: for a macro-step, whether any step inside it is active.
     pub(crate) activities: Vec<ExprId>,
-    /// `None` if no unit is written.
+    /// Indexed by `NodeId`, or empty if no port is typed.
+    pub(crate) thermal: Vec<bool>,
+    /// `None` if no unit is written and no port is typed.
     pub(crate) units: Option<Units>,
 }
 

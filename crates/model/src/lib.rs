@@ -5,10 +5,12 @@
 mod causality;
 mod chart;
 mod columns;
+mod domains;
 mod files;
 mod flat;
 mod flatten;
 mod hybrid;
+mod incidence;
 pub mod limits;
 mod lookup;
 mod names;

@@ -157,6 +157,7 @@ impl Flat {
                 let on = self.switch_of(node).expect("only a switch has this attribute").on;
                 return self.exprs.held(on);
             }
+            Attribute::Power if self.is_thermal(node) => self.quantity(node, Quantity::Flow),
             Attribute::Power => {
                 let [effort, flow] = [E, F].map(|(_, factor)| self.attribute(node, factor));
                 return self.exprs.mul(effort, flow);

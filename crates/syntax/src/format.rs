@@ -141,6 +141,7 @@ impl Printer<'_> {
         match (left.kind, right.kind) {
             (K::OpenBrace, K::CloseBrace) | (_, K::Semicolon) => false,
             _ if left.usage == Usage::Verbatim || right.usage == Usage::Verbatim => true,
+            _ if left.usage == Usage::Suffix => true,
             // `1...5` would read as `1 .. .5`.
             (K::Number, K::DotDot) => self.sources.snippet(left.span).ends_with('.'),
             (K::OpenParen | K::OpenBracket | K::Colon | K::Dot | K::DotDot | K::Caret, _) => false,

@@ -90,6 +90,8 @@ pub enum Usage {
     Keyword,
     /// The sign in `-x`.
     Prefix,
+    /// The colon before a port's domain.
+    Suffix,
     /// An arithmetic operator in an index, a range or a unit.
     Compact,
     /// The bracket that opens a unit.

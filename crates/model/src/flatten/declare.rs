@@ -6,6 +6,7 @@ use halfarrow_syntax::{Diagnostic, Span};
 
 use super::lower::Value;
 use super::{Fallible, Flattener, Origin, Scope, Stop, recover};
+use crate::domains::TypedPort;
 use crate::limits::MAX_HIERARCHY_DEPTH;
 use crate::names::{InstanceId, Slot, TemplateId};
 use crate::template::{Declaration, Declared, ElementKind, Expr, Index, Loop, Statement};
@@ -163,7 +164,11 @@ impl<'a> Flattener<'a> {
                 Slot::Variable(variable)
             }
             Declared::Discrete(_) => self.declare_discrete(name, span),
-            Declared::Port(direction) => self.add_node(Kind::Port, Some(*direction), name, span),
+            Declared::Port(direction, domain) => {
+                let node = NodeId::new(self.flat.nodes.len());
+                self.typing.ports.extend(domain.map(|(domain, span)| TypedPort { node, domain, span }));
+                self.add_node(Kind::Port, Some(*direction), name, span)
+            }
             Declared::Element(element) => {
                 if element.control.is_some() || element.kind == ElementKind::Diode {
                     self.declare_switch(NodeId::new(self.flat.nodes.len()), name, span);

@@ -4,7 +4,8 @@
 //! source does not matter. Parameters are evaluated when first needed.
 //!
 //! Which of the main model's parameters shape the graph is learnt on the way. Those must be plain numbers everywhere,
-//! so flattening starts again once it has found new ones.
+//! so flattening starts again once it has found new ones. So it does if a power was read on a bond that turns out to
+//! be thermal.
 
 mod actions;
 mod bonds;
@@ -12,6 +13,7 @@ mod builtins;
 mod charts;
 mod declare;
 mod define;
+mod domains;
 mod early;
 mod events;
 mod experiment;
@@ -28,12 +30,14 @@ use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use self::bonds::Bonding;
+use self::domains::Typing;
 use self::events::Relations;
 use self::inputs::Inputs;
 use self::lower::Value;
 use self::overrides::Overrides;
 use self::params::Params;
 use self::size::Size;
+use crate::domains::Regions;
 use crate::limits::MAX_ERRORS;
 use crate::names::{InstanceId, TemplateId};
 use crate::template::{Declaration, Resolved, Template};
@@ -53,9 +57,10 @@ pub(crate) fn flatten(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
 
 fn attempts(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
     let mut structural = FxHashSet::default();
-    let mut size = Size::on_trial();
+    let (mut size, mut thermal) = (Size::on_trial(), Vec::new());
     loop {
         let mut flattener = Flattener::new(resolved, structural, size);
+        flattener.flat.thermal = thermal;
         let outcome = flattener.run();
         match outcome {
             Err(Stop::Large) => {
@@ -66,7 +71,7 @@ fn attempts(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
             Err(Stop::Restart) => size = flattener.size.restarted(),
             _ => return flattener.finish(),
         }
-        structural = flattener.structural;
+        (structural, thermal) = (flattener.structural, flattener.flat.thermal);
     }
 }
 
@@ -83,7 +88,7 @@ enum Stop {
     Abort,
     /// The model is large enough to be measured before it is built.
     Large,
-    /// More parameters have turned out to be structural.
+    /// More parameters have turned out to be structural, or a power to be a heat flow.
     Restart,
 }
 
@@ -151,6 +156,7 @@ struct Flattener<'a> {
     overrides: Overrides<'a>,
     inputs: Inputs,
     bonding: Bonding,
+    typing: Typing,
     relations: Relations,
     /// The targets of actions that are sound only if they turn out to have a derivative.
     written_variables: Vec<(VarId, Span)>,
@@ -182,10 +188,11 @@ impl<'a> Flattener<'a> {
             overrides: Overrides::default(),
             inputs: Inputs::default(),
             bonding: Bonding::default(),
+            typing: Typing::default(),
             relations: Relations::default(),
             written_variables: Vec::new(),
             tables: vec![None; resolved.tables.len()],
-            units: Rules::new(resolved.has_units),
+            units: Rules::new(resolved.has_units || resolved.has_typed_ports),
             size,
             errors: Vec::new(),
             reported: FxHashSet::default(),
@@ -205,6 +212,7 @@ impl<'a> Flattener<'a> {
         self.check_written_variables()?;
         self.experiment()?;
         self.check_overrides_are_used()?;
+        self.spread_domains()?;
         self.checkpoint()
     }
 
@@ -222,8 +230,10 @@ impl<'a> Flattener<'a> {
         flat.names.shrink_to_fit();
         flat.nodes.shrink_to_fit();
         flat.bonds.shrink_to_fit();
-        if self.resolved.has_units {
-            flat.units = Some(self.units.solve(&flat).map_err(|errors| flat.names.trace_all(errors))?);
+        if self.resolved.has_units || self.resolved.has_typed_ports {
+            let regions = self.typing.regions.unwrap_or_else(|| Regions::new(&flat));
+            let units = self.units.solve(&flat, regions, &self.typing.ports);
+            flat.units = Some(units.map_err(|errors| flat.names.trace_all(errors))?);
         }
         Ok(flat)
     }

@@ -108,7 +108,8 @@ impl<'a> Flattener<'a> {
                 let site = scope.site("a power", span);
                 let [effort, flow] =
                     [Quantity::Effort, Quantity::Flow].map(|factor| self.unit_of(node, factor, span, scope));
-                let power = self.units.product(effort, flow, 1.0, site);
+                self.typing.powers_read.push(node);
+                let power = if self.flat.is_thermal(node) { flow } else { self.units.product(effort, flow, 1.0, site) };
                 if attribute == Attribute::Power { power } else { self.units.product(power, Unit::TIME, 1.0, site) }
             }
         };

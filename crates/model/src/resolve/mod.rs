@@ -58,6 +58,7 @@ pub(crate) fn resolve(
             override_texts: Vec::new(),
             experiment: Experiment::default(),
             has_units: false,
+            has_typed_ports: false,
             warnings: Vec::new(),
         },
     };

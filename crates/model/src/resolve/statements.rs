@@ -4,7 +4,9 @@ use halfarrow_syntax::ast::{self, Role, StatementKind};
 use halfarrow_syntax::{Diagnostic, Span};
 
 use super::{Decides, Local, Resolver, Scope};
+use crate::domains::Domain;
 use crate::limits::MAX_RANK;
+use crate::suggest::near_or_listed;
 use crate::template::{Declaration, Declared, Equation, Index, Loop, Path, Range, Statement, Step};
 
 impl<'a> Resolver<'a> {
@@ -51,7 +53,8 @@ impl<'a> Resolver<'a> {
             }
             StatementKind::Port { direction, items } => {
                 for item in items {
-                    self.declare(item.name, &[], Declared::Port(*direction), item.name.span, scope, block);
+                    let domain = item.domain.and_then(|name| Some((self.domain(name)?, name.span)));
+                    self.declare(item.name, &[], Declared::Port(*direction, domain), item.name.span, scope, block);
                 }
                 return;
             }
@@ -94,6 +97,20 @@ impl<'a> Resolver<'a> {
             right: self.expr(&equation.right, scope),
             span: equation.span,
         }
+    }
+
+    fn domain(&mut self, name: ast::Name) -> Option<Domain> {
+        self.resolved.has_typed_ports = true;
+        let found = Domain::ALL.into_iter().find(|domain| domain.name() == self.text(name.symbol));
+        if found.is_none() {
+            self.error(name.span, |this| {
+                let wrong = this.text(name.symbol);
+                Diagnostic::error(format!("there is no domain `{wrong}`"))
+                    .label(name.span, "unknown domain")
+                    .help(near_or_listed(wrong, &Domain::ALL.map(Domain::name), "leave it out, or write one of"))
+            });
+        }
+        found
     }
 
     fn for_loop(

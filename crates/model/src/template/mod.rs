@@ -12,6 +12,7 @@ use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
 use halfarrow_syntax::{Diagnostic, FileId, Span, Symbol, Symbols};
 
 use self::chart::{Chart, Property};
+use crate::domains::Domain;
 use crate::names::{Layout, TemplateId};
 use crate::units::Dimension;
 use crate::{Quantity, Stated};
@@ -29,6 +30,7 @@ pub(crate) struct Resolved {
     pub experiment: Experiment,
     /// Whether the user wrote any unit. Those of the library do not count.
     pub has_units: bool,
+    pub has_typed_ports: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -125,7 +127,7 @@ pub(crate) enum Declared {
     Param(Option<Expr>),
     Variable(Role, Option<Expr>),
     Discrete(Option<Expr>),
-    Port(Direction),
+    Port(Direction, Option<(Domain, Span)>),
     Chart(Box<Chart>),
     Element(Element),
     /// The arguments are sorted by their fields.

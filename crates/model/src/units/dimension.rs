@@ -45,6 +45,13 @@ impl Dimension {
     pub const PASCAL: Self = Self::of(1, -1, -2, 0);
     pub const JOULE: Self = Self::of(1, 2, -2, 0);
     pub const WATT: Self = Self::of(1, 2, -3, 0);
+    /// Work per radian, which tells it from an energy.
+    pub const TORQUE: Self = Self { angle: -STEPS, ..Self::JOULE };
+    pub const WATT_PER_KELVIN: Self = {
+        let mut dimension = Self::WATT;
+        dimension.base[4] = -STEPS;
+        dimension
+    };
     pub const COULOMB: Self = Self::of(0, 0, 1, 1);
     pub const VOLT: Self = Self::of(1, 2, -3, -1);
     pub const OHM: Self = Self::of(1, 2, -3, -2);
@@ -94,6 +101,9 @@ impl fmt::Display for Dimension {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.agrees_with(Self::of(1, 2, -1, 0)) {
             return formatter.write_str("N*m*s");
+        }
+        if *self == Self::TORQUE {
+            return formatter.write_str("N*m");
         }
         // `m/s^2` is not `N/kg`.
         let is_kinematic = self.base[0] == 0 && self.base[3..] == [0; 4];

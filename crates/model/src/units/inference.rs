@@ -1,14 +1,15 @@
-//! Propagates written units through bonds and rules, and reports where two of them disagree.
+//! Propagates written units and the ports' domains through bonds and rules, and reports where two of them disagree.
 //!
-//! Bonds that meet at junctions and ports form a domain, with one unit of effort and one of flow. Nothing is assumed
-//! about their product, so pseudo bonds are sound. Rules take effect in the order of the source, and one with a single
-//! unknown fixes it, so the first element that does not fit gets the blame. The work is linear.
+//! A region of bonds has one unit of effort and one of flow. Nothing is assumed about their product, so pseudo bonds
+//! are sound. Rules take effect in the order of the source, and one with a single unknown fixes it, so the first
+//! element that does not fit gets the blame. The work is linear.
 
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dimension;
 use super::rules::{Fact, Rule, Rules, Unit, side_unit};
+use crate::domains::{Regions, TypedPort};
 use crate::limits::MAX_ERRORS;
 use crate::lookup::Target;
 use crate::names::Slot;
@@ -20,28 +21,48 @@ const NONE: u32 = u32::MAX;
 /// The units that a model implies.
 pub(crate) struct Units {
     facts: Vec<Fact>,
-    /// The domain of each side of each node.
-    domains: Vec<u32>,
-    /// The fact for each variable, then each intermediate, then the effort and flow of each domain.
+    regions: Regions,
+    /// The fact for each variable, then each intermediate, then the effort and flow of each region.
     cells: Vec<u32>,
     first_intermediate: usize,
-    first_domain: usize,
+    first_region: usize,
     params: FxHashMap<NameId, Unit>,
 }
 
 impl Rules {
-    pub fn solve(mut self, flat: &Flat) -> Result<Units, Vec<Diagnostic>> {
-        let rules = std::mem::take(&mut self.rules);
-        let (domains, domain_count) = domains(flat);
-        let first_domain = flat.variables.len() + self.intermediates as usize;
+    pub fn solve(mut self, flat: &Flat, regions: Regions, ports: &[TypedPort]) -> Result<Units, Vec<Diagnostic>> {
+        let mut rules = std::mem::take(&mut self.rules);
+        let first_region = flat.variables.len() + self.intermediates as usize;
         let mut units = Units {
-            facts: self.facts.clone(),
-            domains,
-            cells: vec![NONE; first_domain + 2 * domain_count],
+            facts: Vec::new(),
+            cells: vec![NONE; first_region + 2 * regions.count],
+            regions,
             first_intermediate: flat.variables.len(),
-            first_domain,
+            first_region,
             params: std::mem::take(&mut self.params),
         };
+        // Written units are first held against each other, which a domain that stood between them would prevent.
+        if !ports.is_empty() && self.facts.iter().any(|fact| fact.is_written) {
+            self.propagate(&rules, &mut units, flat)?;
+            units.cells.fill(NONE);
+        }
+        if !ports.is_empty() {
+            // A component's own equations say best what its variables are, and an element that they modulate worst.
+            let (laws, others): (Vec<_>, Vec<_>) = rules.into_iter().partition(|rule| rule.is_law);
+            rules = others.into_iter().rev().chain(laws).collect();
+        }
+        for port in ports.iter().rev() {
+            let first_cell = first_region + 2 * units.regions.of_node(port.node);
+            for (cell, dimension) in (first_cell..).zip(port.domain.dimensions()) {
+                units.cells[cell] = self.number(Fact { origin: port.span, ..Fact::unwritten(dimension) });
+            }
+        }
+        self.propagate(&rules, &mut units, flat)?;
+        Ok(units)
+    }
+
+    fn propagate(&mut self, rules: &[Rule], units: &mut Units, flat: &Flat) -> Result<(), Vec<Diagnostic>> {
+        units.facts.clone_from(&self.facts);
         // The rules that wait for a cell form a list: each entry holds a rule and the entry before it.
         let (mut newest_waiting, mut waiting) = (vec![NONE; units.cells.len()], Vec::new());
         let (mut errors, mut reported, mut ready) = (Vec::new(), FxHashSet::default(), Vec::new());
@@ -71,7 +92,7 @@ impl Rules {
                 }
             }
         }
-        if errors.is_empty() { Ok(units) } else { Err(errors) }
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 }
 
@@ -84,32 +105,6 @@ enum Outcome {
 /// Units to their powers, whose product is `s^-seconds`.
 fn terms(rule: &Rule) -> [(Unit, f64); 3] {
     [(rule.subject, -1.0), rule.factors[0], rule.factors[1]]
-}
-
-/// Numbers the domains by union-find with path halving, and counts them.
-fn domains(flat: &Flat) -> (Vec<u32>, usize) {
-    let mut parents: Vec<u32> = (0..2 * flat.nodes.len() as u32).collect();
-    let root = |parents: &mut [u32], mut side: u32| {
-        while parents[side as usize] != side {
-            parents[side as usize] = parents[parents[side as usize] as usize];
-            side = parents[side as usize];
-        }
-        side
-    };
-    for bond in &flat.bonds {
-        let leaves_two_port = matches!(flat.nodes[bond.tail.index()].kind, Kind::Transformer(_) | Kind::Gyrator(_));
-        let tail = root(&mut parents, 2 * bond.tail.0 + u32::from(leaves_two_port));
-        let head = root(&mut parents, 2 * bond.head.0);
-        parents[tail.max(head) as usize] = tail.min(head);
-    }
-    // A parent comes before its children, so it has its number by the time that they need it.
-    let mut count = 0;
-    for side in 0..parents.len() {
-        let parent = parents[side] as usize;
-        parents[side] = if parent == side { count } else { parents[parent] };
-        count += u32::from(parent == side);
-    }
-    (parents, count as usize)
 }
 
 impl Units {
@@ -130,14 +125,15 @@ impl Units {
             }
             Target::StepTime(_) => Dimension::SECOND,
             Target::Attribute(_, Attribute::On) => return None,
-            Target::Attribute(node, Attribute::Power) => self.power(node)?,
-            Target::Attribute(node, Attribute::Energy) => self.power(node)?.times(Dimension::SECOND, 1.0)?,
+            Target::Attribute(node, Attribute::Power) => self.power(flat, node)?,
+            Target::Attribute(node, Attribute::Energy) => self.power(flat, node)?.times(Dimension::SECOND, 1.0)?,
         };
         Some(dimension.to_string()).filter(|name| name != "1")
     }
 
-    fn power(&self, node: NodeId) -> Option<Dimension> {
-        self.dimension(Unit::Effort(2 * node.0))?.times(self.dimension(Unit::Flow(2 * node.0))?, 1.0)
+    fn power(&self, flat: &Flat, node: NodeId) -> Option<Dimension> {
+        let flow = self.dimension(Unit::Flow(2 * node.0))?;
+        if flat.is_thermal(node) { Some(flow) } else { self.dimension(Unit::Effort(2 * node.0))?.times(flow, 1.0) }
     }
 
     fn angular_if_flow(&self, unit: Unit) -> Option<Dimension> {
@@ -153,13 +149,13 @@ impl Units {
     }
 
     fn cell(&self, unit: Unit) -> Option<usize> {
-        let domain = |side: u32| self.first_domain + 2 * self.domains[side as usize] as usize;
+        let region = |side: u32| self.first_region + 2 * self.regions.of_side(side);
         match unit {
             Unit::Any | Unit::Fixed(_) => None,
             Unit::Variable(variable) => Some(variable.index()),
             Unit::Intermediate(number) => Some(self.first_intermediate + number as usize),
-            Unit::Effort(side) => Some(domain(side)),
-            Unit::Flow(side) => Some(domain(side) + 1),
+            Unit::Effort(side) => Some(region(side)),
+            Unit::Flow(side) => Some(region(side) + 1),
         }
     }
 
@@ -187,8 +183,11 @@ impl Units {
         match unknown.filter(|&(_, exponent)| exponent != 0.0) {
             Some((cell, exponent)) => (Fact::unwritten(Dimension::ONE).times(known, -1.0 / exponent))
                 .map_or(Outcome::Nothing, |fact| Outcome::Fixes(cell, fact)),
-            // One written unit cannot disagree with itself: in `der(x) = -x` the rate is a bare 1.
-            None if known.has_more_origins && !known.dimension.agrees_with(Dimension::ONE) => Outcome::Disagrees,
+            // One written unit cannot disagree with itself: in `der(x) = -x` the rate is a bare 1. Nor can
+            // domains alone: a model without units may feed a speed to a voltage source.
+            None if known.has_more_origins && known.is_written && !known.dimension.agrees_with(Dimension::ONE) => {
+                Outcome::Disagrees
+            }
             None => Outcome::Nothing,
         }
     }

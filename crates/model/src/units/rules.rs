@@ -33,15 +33,17 @@ impl Unit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Fact {
     pub dimension: Dimension,
-    /// A written unit that it follows from, or `Span::NONE`.
+    /// A written unit or a port's domain that it follows from, or `Span::NONE`.
     pub origin: Span,
-    /// Whether it follows from other written units as well.
+    /// Whether it follows from others as well.
     pub has_more_origins: bool,
+    /// Whether any of them is a written unit.
+    pub is_written: bool,
 }
 
 impl Fact {
     pub fn unwritten(dimension: Dimension) -> Self {
-        Self { dimension, origin: Span::NONE, has_more_origins: false }
+        Self { dimension, origin: Span::NONE, has_more_origins: false, is_written: false }
     }
 
     /// `self * other^exponent`.
@@ -51,6 +53,7 @@ impl Fact {
             dimension: self.dimension.times(other.dimension, exponent)?,
             origin: if self.origin == Span::NONE { other.origin } else { self.origin },
             has_more_origins: self.has_more_origins || other.has_more_origins || differ,
+            is_written: self.is_written || other.is_written,
         })
     }
 }
@@ -75,7 +78,7 @@ pub(super) struct Rule {
 }
 
 pub(crate) struct Rules {
-    /// Without written units nothing is collected.
+    /// Without written units or typed ports nothing is collected.
     enabled: bool,
     pub(super) facts: Vec<Fact>,
     numbers: FxHashMap<Fact, u32>,
@@ -106,7 +109,7 @@ impl Rules {
         if !self.enabled {
             return Unit::Any;
         }
-        Unit::Fixed(self.number(Fact { dimension, origin, has_more_origins: false }))
+        Unit::Fixed(self.number(Fact { dimension, origin, has_more_origins: false, is_written: true }))
     }
 
     #[inline]
@@ -180,7 +183,12 @@ impl Rules {
     /// Demands a duration. That counts as a written unit, since nothing else makes sense there.
     pub fn duration(&mut self, unit: Unit, site: Site) {
         if matches!(unit, Unit::Fixed(_)) {
-            let seconds = self.number(Fact { dimension: Dimension::SECOND, origin: site.span, has_more_origins: true });
+            let seconds = self.number(Fact {
+                dimension: Dimension::SECOND,
+                origin: site.span,
+                has_more_origins: true,
+                is_written: true,
+            });
             self.same(unit, Unit::Fixed(seconds), site);
         }
     }

@@ -7,7 +7,7 @@ use crate::support::*;
 #[track_caller]
 fn check(text: &str, dependent: &[&str], expected: &[(&str, &str)]) {
     let flat = flat(text);
-    let causality = causality(&flat, &dependent.iter().map(|path| node(&flat, path)).collect::<Vec<_>>());
+    let causality = causality(&flat, &dependent.iter().map(|path| node(&flat, path)).collect::<Vec<_>>(), &[]);
     for (path, description) in expected {
         assert_eq!(causality.describe(&flat, node(&flat, path)), *description, "{path}");
     }
@@ -17,7 +17,7 @@ fn check(text: &str, dependent: &[&str], expected: &[(&str, &str)]) {
 #[test]
 fn strokes_stand_where_the_effort_arrives() {
     let flat = flat("Se:u(1) -> 1:v -> I:m(1), C:c(1), R:r(1)");
-    assert_eq!(causality(&flat, &[]).strokes, [Stroke::Head, Stroke::Head, Stroke::Tail, Stroke::Tail]);
+    assert_eq!(causality(&flat, &[], &[]).strokes, [Stroke::Head, Stroke::Head, Stroke::Tail, Stroke::Tail]);
 }
 
 #[test]
@@ -46,9 +46,43 @@ fn the_later_or_the_named_storage_is_dependent() {
 #[test]
 fn free_choices_and_conflicts_are_recorded() {
     let divider = flat("Se:u(1) -> 1:i -> R:a(1), R:b(1)");
-    assert_eq!(causality(&divider, &[]).free_choices, [node(&divider, "a")]);
+    assert_eq!(causality(&divider, &[], &[]).free_choices, [node(&divider, "a")]);
     let conflict = flat("Se:a(1), Se:b(2) -> 0:bus -> R:r(1)");
-    assert_eq!(causality(&conflict, &[]).unresolved, [node(&conflict, "bus")]);
+    assert_eq!(causality(&conflict, &[], &[]).unresolved, [node(&conflict, "bus")]);
     let ring = flat("0:a -> 1:b -> 0:c -> 1:d -> a");
-    assert_eq!(causality(&ring, &[]).strokes.len(), 4);
+    assert_eq!(causality(&ring, &[], &[]).strokes.len(), 4);
+}
+
+#[test]
+fn a_switch_that_is_off_acts_as_a_source_of_zero() {
+    let flat = flat("Se:u(1) -> 1:j(on = true) -> I:coil(1), 0:k(on = true)\nk -> C:c(1), Diode:d");
+    for (switches_on, expected) in [
+        (
+            [true, true, false],
+            ["on: flow set by coil", "integral", "on: effort set by c", "integral", "off: sets the flow to zero"],
+        ),
+        (
+            [false, true, true],
+            [
+                "off: sets the flow to zero",
+                "derivative",
+                "on: effort set by d",
+                "derivative",
+                "on: sets the effort to zero",
+            ],
+        ),
+        (
+            [true, false, false],
+            [
+                "on: flow set by coil",
+                "integral",
+                "off: sets the effort to zero",
+                "derivative",
+                "off: sets the flow to zero",
+            ],
+        ),
+    ] {
+        let causality = causality(&flat, &[], &switches_on);
+        assert_eq!(["j", "coil", "k", "c", "d"].map(|path| causality.describe(&flat, node(&flat, path))), expected);
+    }
 }

@@ -4,6 +4,7 @@ mod bonds;
 mod causality;
 mod charts;
 mod columns;
+mod domains;
 mod expressions;
 mod hybrid;
 mod imports;

@@ -16,14 +16,14 @@ fn a_long_ladder_adds_no_expression_or_variable_for_each_section() {
     );
     assert_eq!((flat.nodes.len(), flat.bonds.len(), flat.variables.len()), (600_002, 600_001, 0));
     assert!(flat.exprs.size() < 10);
-    assert_eq!(causality(&flat, &[]).unresolved, []);
+    assert_eq!(causality(&flat, &[], &[]).unresolved, []);
     assert_eq!(flat.columns(&["tip.e"]).unwrap()[0].unit.as_deref(), Some("V"));
 }
 
 #[test]
 fn a_junction_takes_many_bonds() {
     let flat = flat("Se:u(1) -> 1:j\nfor k in 1..100000 { j -> R:r[k](k) }");
-    assert_eq!(causality(&flat, &[]).free_choices.len(), 99_999);
+    assert_eq!(causality(&flat, &[], &[]).free_choices.len(), 99_999);
 }
 
 #[test]

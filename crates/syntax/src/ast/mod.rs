@@ -149,6 +149,8 @@ pub enum Direction {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PortDeclaration {
     pub name: Name,
+    /// In `port in a, b: thermal` both have it. The parser does not know which names there are.
+    pub domain: Option<Name>,
     pub description: Option<Text>,
 }
 

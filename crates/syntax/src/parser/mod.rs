@@ -8,7 +8,7 @@
 //! import      = "import" TEXT
 //! model       = "model" NAME [TEXT] "{" { function | statement } "}"
 //! function    = "fn" NAME "(" names ")" "=" expr [TEXT]
-//! statement   = role declaration { "," declaration } | "port" ("in" | "out") NAME [TEXT] { "," NAME [TEXT] }
+//! statement   = role declaration { "," declaration } | "port" ("in" | "out") port { "," port }
 //!             | nodes { "->" nodes } | ["initial"] expr "=" expr | "guess" path "=" expr
 //!             | "for" NAME "in" range block | "if" expr block { "else" "if" expr block } ["else" block]
 //!             | "when" expr actions | ("assert" | "invariant" | "assume") claim | "stop" "when" expr
@@ -16,6 +16,7 @@
 //! claim       = expr ["," TEXT]
 //! role        = "param" | "var" | "input" | "output" | "discrete"
 //! declaration = NAME [indices] ["=" expr] [TEXT]
+//! port        = NAME [":" NAME] [TEXT]
 //! nodes       = node { "," node }
 //! node        = path | (NAME | "0" | "1") ":" NAME [indices] [arguments] ["{" equations "}"] [TEXT]
 //! ```

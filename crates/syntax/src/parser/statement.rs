@@ -207,7 +207,7 @@ impl<'a> Parser<'a> {
             _ => return self.unexpected("`in` or `out`", FORM),
         };
         self.bump_as(Usage::Keyword);
-        let items = self.list(|parser| {
+        let mut items = self.list(|parser| {
             let name = parser.name("the name of the port", FORM)?;
             if parser.at(K::OpenBracket) {
                 return parser.reserved(
@@ -216,8 +216,13 @@ impl<'a> Parser<'a> {
                     "declare them one by one: `port in a, b, c`",
                 );
             }
-            Ok(PortDeclaration { name, description: parser.string() })
+            let is_typed = parser.at(K::Colon).then(|| parser.bump_as(Usage::Suffix));
+            let domain = is_typed.map(|_| parser.name("a domain", "write `port in a: electrical`")).transpose()?;
+            Ok(PortDeclaration { name, domain, description: parser.string() })
         })?;
+        for later in (1..items.len()).rev() {
+            items[later - 1].domain = items[later - 1].domain.or(items[later].domain);
+        }
         Ok(StatementKind::Port { direction, items })
     }
 
