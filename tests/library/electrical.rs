@@ -1,6 +1,6 @@
 //! Electrical parts.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use crate::physics::second_order;
 use crate::{check, rise};
@@ -67,5 +67,34 @@ fn a_motor_spins_up_a_geared_flywheel() {
             ("motor.torque", &|t| k * current(t)),
             ("load.speed", &|t| speed(t) / 10.0),
         ],
+    );
+}
+
+#[test]
+fn a_thyristor_conducts_from_its_gate_until_its_current_ends() {
+    // The gate at 1 finds it forward-biased, and the one at 4 does not. A coil carries the current on past pi.
+    let phase = |t: f64| t % TAU;
+    check(
+        "var gate = mod(time - 1, 2 * pi) < 0.1 or mod(time - 4, 2 * pi) < 0.1
+         Se:mains(10 [V] * sin(time)) -> 0:bus -> 1:i, 1:j
+         i -> Thyristor:first(gate = gate), R:lamp(2 [Ohm])
+         j -> Thyristor:second(gate = gate), I:coil(2 [H])",
+        13.0,
+        &[
+            ("lamp.f", &|t| if (1.0..PI).contains(&phase(t)) { 5.0 * t.sin() } else { 0.0 }),
+            ("coil.f", &|t| 5.0 * (1.0_f64.cos() - t.cos()).max(0.0)),
+            ("second.conducting", &|t| f64::from((1.0..TAU - 1.0).contains(&phase(t)))),
+        ],
+    );
+}
+
+#[test]
+fn a_fired_thyristor_takes_the_current_from_another() {
+    check(
+        "Se:plus(sin(time)) -> 1:a -> Thyristor:upper(gate = mod(time, 2 * pi) < 1), 0:out
+         Se:minus(-sin(time)) -> 1:b -> Thyristor:lower(gate = mod(time - 4, 2 * pi) < 0.1), out
+         out -> Sf:load(2)",
+        12.0,
+        &[("out.e", &|t| if t % TAU < 4.0 { t.sin() } else { -t.sin() })],
     );
 }

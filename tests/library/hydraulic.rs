@@ -64,3 +64,34 @@ fn a_piston_pushes_with_pressure_times_area() {
         &[("load.velocity", &|t| 4.0 * t), ("supply.f", &|t| 2e-3 * 4.0 * t)],
     );
 }
+
+#[test]
+fn valves_are_tight_until_opened_and_then_level_their_tanks() {
+    // Each square metre holds 1e-4 m^3/Pa, so the time constant is 1 s. With no resistance the levels meet at once.
+    check(
+        "Se:supply(0.2 [bar]) -> 1:line -> Valve:tap(1e4 [Pa*s/m^3], open = time > 1 and time < 2), Tank:tank(1, gravity = 10)
+         0:left -> Tank:full(1), 1:link\nlink -> Valve:gate(open = time > 1), Tank:empty(3)
+         initial full.level = 4",
+        3.0,
+        &[
+            ("tank.level", &|t| 2.0 * rise((t - 1.0).clamp(0.0, 1.0), 1.0)),
+            ("full.level", &|t| if t < 1.0 { 4.0 } else { 1.0 }),
+            ("empty.level", &|t| f64::from(t >= 1.0)),
+        ],
+    );
+}
+
+#[test]
+fn a_check_valve_passes_flow_one_way_and_traps_the_peak() {
+    let excess = |t: f64| (2e5 * t.sin() - 1e5).max(0.0);
+    check(
+        "Se:pump(2 [bar] * sin(time)) -> 0:line -> CheckValve:drain(1 [bar], 1e8 [Pa*s/m^3]), 1:feed
+         feed -> CheckValve:inlet(1 [bar]), Chamber:vessel(1 [L])",
+        9.0,
+        &[
+            ("drain.f", &|t| excess(t) / 1e8),
+            ("drain.open", &|t| f64::from(excess(t) > 0.0)),
+            ("vessel.e", &|t| excess(t.min(PI / 2.0))),
+        ],
+    );
+}

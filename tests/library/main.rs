@@ -2,6 +2,8 @@
 //!
 //! The models carry units, so they also show that each part's equations are dimensionally sound.
 
+mod contact;
+mod digital;
 mod electrical;
 mod hydraulic;
 mod mechanical;

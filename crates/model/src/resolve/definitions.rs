@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 use super::Resolver;
 use crate::program::{Definition, Module};
 
-pub(super) const LIBRARY: [(&str, &str); 5] = [
+pub(super) const LIBRARY: [(&str, &str); 7] = [
     ("library/signals.bond", include_str!("../../library/signals.bond")),
+    ("library/digital.bond", include_str!("../../library/digital.bond")),
     ("library/electrical.bond", include_str!("../../library/electrical.bond")),
     ("library/mechanical.bond", include_str!("../../library/mechanical.bond")),
+    ("library/contact.bond", include_str!("../../library/contact.bond")),
     ("library/hydraulic.bond", include_str!("../../library/hydraulic.bond")),
     ("library/thermal.bond", include_str!("../../library/thermal.bond")),
 ];
