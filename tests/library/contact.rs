@@ -153,6 +153,16 @@ fn an_elastic_mass_runs_to_and_fro_between_stops() {
 }
 
 #[test]
+fn a_sliding_block_rebounds_and_friction_turns_with_it() {
+    // It meets the stop at t = 1 with a speed of 4.
+    check(
+        "1:v -> I:block(1, f0 = 5), DryFriction:floor(1, 2), HardStop:wall(high = 4.5, restitution = 0.5)",
+        4.0,
+        &[("v.f", &|t| if t < 1.0 { 5.0 - t } else { (t - 3.0).min(0.0) })],
+    );
+}
+
+#[test]
 fn a_stop_holds_a_piston_that_has_no_mass() {
     let position = |t: f64| if t < PI { (1.0 - t.cos()).min(0.5) } else { (-0.5 - t.cos()).max(-0.5) };
     check("Se:push(sin(time)) -> 1:v -> R:oil(1), HardStop:ends(-0.5, 0.5)", 6.0, &[("ends.position", &position)]);

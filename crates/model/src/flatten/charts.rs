@@ -85,7 +85,10 @@ impl<'a> Flattener<'a> {
 
     fn define_step(&mut self, id: StepId, written: &'a written::Step, scope: &Scope<'a>) -> Fallible {
         let scope = &Scope { owner: self.flat.charts.steps[id.index()].name, ..*scope };
-        let may_leave = written.min_time.as_ref().map_or(Ok(ExprId::ONE), |least| self.may_leave(id, least, scope))?;
+        let may_leave = match self.set_or_written("min_time", written.min_time.as_ref(), scope) {
+            Some((least, scope)) => self.may_leave(id, least, &scope)?,
+            None => ExprId::ONE,
+        };
         let (on_entry, on_exit) = (self.actions(&written.on_entry, scope)?, self.actions(&written.on_exit, scope)?);
         let postconditions =
             written.postconditions.iter().map(|claim| self.claim(claim, &Scope { once: true, ..*scope }));
@@ -133,7 +136,7 @@ impl<'a> Flattener<'a> {
         let mut is_open = Value::number(1.0).boolean();
         for alternative in &written.alternatives {
             let holds = match &alternative.condition.value {
-                Some(condition) => self.truth_of(condition, &watched)?,
+                Some(condition) => self.awaited(condition, &watched)?,
                 None => Value::number(1.0).boolean(),
             };
             let condition = self.both(is_open, holds);
@@ -174,7 +177,8 @@ impl<'a> Flattener<'a> {
     }
 
     fn claim(&mut self, claim: &'a written::Claim, scope: &Scope<'a>) -> Fallible<Claim> {
-        let holds = Stated { value: self.condition(&claim.holds.value, scope)?, text: claim.holds.text.clone() };
+        let truth = self.truth_of(&claim.holds.value, scope)?;
+        let holds = Stated { value: self.expr(truth), text: claim.holds.text.clone() };
         Ok(Claim { holds, message: claim.message.clone(), owner: scope.owner, span: claim.span })
     }
 }

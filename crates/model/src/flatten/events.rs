@@ -1,13 +1,13 @@
 //! Lowers conditions. A test of something continuous becomes a held value, which only an event changes.
 
 use halfarrow_expr::{Binary, Depends, ExprId, HeldId, Unary};
-use halfarrow_syntax::Span;
 use halfarrow_syntax::ast::CompareOp;
+use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::lower::Value;
 use super::{Fallible, Flattener, Scope};
-use crate::template::Expr;
+use crate::template::{Builtin, Expr, ExprKind};
 use crate::units::Unit;
 use crate::{NameId, Relation, Test};
 
@@ -45,9 +45,24 @@ impl<'a> Flattener<'a> {
         self.lower(condition, scope).map(|value| self.truth(value))
     }
 
-    /// Lowers a condition to 0 or 1.
+    /// The truth of a condition that something waits for.
+    pub(super) fn awaited(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
+        let truth = self.truth_of(condition, scope)?;
+        let depends = truth.as_expr().map_or(Depends::NOTHING, |truth| self.flat.exprs.depends(truth));
+        let is_silenced = matches!(condition.kind, ExprKind::Builtin(Builtin::NoEvent, _)) && depends.any(Depends::VAR);
+        if depends.any(Depends::HELD) || !(is_silenced || depends.any(Depends::TIME)) {
+            return Ok(truth);
+        }
+        Err(self.error(condition.span, |_| {
+            Diagnostic::error("this condition makes no event, so its changes would go unnoticed")
+                .label(condition.span, "it varies continuously")
+                .help("write a comparison, such as `x > 0`, outside `noevent`")
+        }))
+    }
+
+    /// Lowers a condition that something waits for to 0 or 1.
     pub(super) fn condition(&mut self, condition: &'a Expr, scope: &Scope<'a>) -> Fallible<ExprId> {
-        self.truth_of(condition, scope).map(|truth| self.expr(truth))
+        self.awaited(condition, scope).map(|truth| self.expr(truth))
     }
 
     /// `high > low`, `high >= low` or `high == low`.

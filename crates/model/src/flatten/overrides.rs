@@ -4,7 +4,7 @@ use halfarrow_syntax::ast::Role;
 use halfarrow_syntax::{Diagnostic, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Fallible, Flattener, recover};
+use super::{Fallible, Flattener, Scope, recover};
 use crate::lookup::Target;
 use crate::names::{InstanceId, Key, Slot};
 use crate::suggest::near_or_listed;
@@ -74,8 +74,17 @@ impl<'a> Flattener<'a> {
         self.entry(name, argument).map(|(_, value)| value)
     }
 
-    pub(super) fn overridden_argument(&mut self, name: NameId, argument: &str) -> Option<&'a Expr> {
-        self.override_of(name, Some(self.flat.names.symbols.get(argument)?))
+    /// An argument of the scope's owner as it is set, or else as it is written, and the scope that it stands in.
+    pub(super) fn set_or_written(
+        &mut self,
+        argument: &str,
+        written: Option<&'a Expr>,
+        scope: &Scope<'a>,
+    ) -> Option<(&'a Expr, Scope<'a>)> {
+        match self.flat.names.symbols.get(argument).and_then(|argument| self.override_of(scope.owner, Some(argument))) {
+            Some(set) => Some((set, Scope { owner: scope.owner, ..self.scope(InstanceId::MAIN) })),
+            None => written.map(|written| (written, *scope)),
+        }
     }
 
     fn entry(&mut self, name: NameId, argument: Option<Symbol>) -> Option<(usize, &'a Expr)> {
@@ -147,6 +156,7 @@ impl<'a> Flattener<'a> {
             Slot::Node(node) if !arguments(flat, node).is_empty() => {
                 format!("set `{path}.{}`", arguments(flat, node)[0])
             }
+            Slot::Step(_) => format!("set `{path}.min_time`"),
             Slot::Array(_) => flat.pick_a_member(name),
             _ => "a parameter, an input, the start of a discrete or the argument of an element can be set".to_owned(),
         };

@@ -4,7 +4,6 @@ use halfarrow_expr::{ExprId, HeldId};
 use halfarrow_syntax::Span;
 
 use super::{Fallible, Flattener, Scope};
-use crate::names::InstanceId;
 use crate::template::{self, CONTROLS, Expr};
 use crate::variables::Attribute;
 use crate::{Control, NameId, NodeId, Quantity, Switch, Test};
@@ -78,9 +77,6 @@ impl<'a> Flattener<'a> {
         place: usize,
         scope: &Scope<'a>,
     ) -> Option<(&'a Expr, Scope<'a>)> {
-        match self.overridden_argument(scope.owner, CONTROLS[place]) {
-            Some(set) => Some((set, Scope { owner: scope.owner, ..self.scope(InstanceId::MAIN) })),
-            None => written[place].as_ref().map(|argument| (argument, *scope)),
-        }
+        self.set_or_written(CONTROLS[place], written[place].as_ref(), scope)
     }
 }

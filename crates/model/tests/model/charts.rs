@@ -64,6 +64,13 @@ fn steps_have_times_actions_and_postconditions() {
 }
 
 #[test]
+fn a_min_time_can_be_set() {
+    let flat = Case { set: &["g.a.min_time=3", "g.b.min_time=0"], ..case("grafcet g { initial step a, b(1) }") }.flat();
+    let [a, b] = [0, 1].map(|step| flat.charts.steps[step].may_leave);
+    assert_eq!(([2.0, 3.0].map(|time| value_in(&flat, a, &["g.a"], time)), b), ([0.0, 1.0], ExprId::ONE));
+}
+
+#[test]
 fn charts_live_in_components_and_loops() {
     let flat = flat(
         "model Cell { grafcet g { signal s; initial step a; step b; a -> b emit s } }

@@ -158,6 +158,8 @@ fn mistakes_in_actions() {
     ] {
         fails(&format!("{plant}\nwhen time > 1 {{ {action} }}"), &words);
     }
+    fails("var x = time\nwhen noevent(x > 1) {}", &["makes no event"]);
+    fails("0:j(on = sin(time)) -> R:r(1)", &["makes no event", "comparison"]);
     fails("discrete n\nn = n + 1", &["cannot define `n`", "n := "]);
     fails("discrete n\ninitial n = 1", &["cannot define `n`", "its start"]);
     fails("discrete n\n3 = 2 * n", &["no continuous variable"]);
