@@ -162,7 +162,8 @@ impl Dae {
 
     /// The amount of a state that goes with one unit of the effort or flow in which tolerances are given.
     pub fn capacity(&self, state: VarId) -> Capacity {
-        let Meaning::Quantity(node, Quantity::Stored) = self.system.meaning(state) else {
+        let meaning = self.system.unknowns.get(state.index()).map(|unknown| unknown.meaning);
+        let Some(Meaning::Quantity(node, Quantity::Stored)) = meaning else {
             return Capacity::Constant(1.0);
         };
         // Stored quantities are numbered together, each followed by its rate.

@@ -227,17 +227,13 @@ impl<'a> Run<'a> {
         result?;
         self.plant.end_event()?;
 
-        let Plant { passage, mode, flat, .. } = &self.plant;
-        let is_eventful = passage.is_eventful();
+        let (flat, is_eventful) = (self.plant.flat, self.plant.passage.is_eventful());
         self.events += u64::from(is_eventful);
-        let noted = self.zeno.note(self.now, &passage.changed, mode.kernel.held(), passage.has_written);
-        noted.map_err(|accumulation| stall::accumulates(flat, accumulation))?;
-        if passage.has_slid {
-            self.zeno.excuse();
-        }
+        self.zeno.note(&mut self.plant, self.now).map_err(|accumulation| stall::accumulates(flat, accumulation))?;
         if let Some(gap) = self.patience.event(self.now) {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }
+        let passage = &self.plant.passage;
         let is_diode = |&k: &usize| flat.relations[k].test == halfarrow_model::Test::Conducts;
         if self.is_row_held && (passage.has_slid || passage.changed.iter().any(is_diode)) {
             self.plant.row(self.columns, &mut self.row)?;

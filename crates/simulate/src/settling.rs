@@ -137,6 +137,7 @@ impl Plant<'_> {
     /// Finds the positions of the hard switches, and settles all other relations with them.
     pub fn settle_switches(&mut self) -> Result<(), Failure> {
         let mut cycles = Cycles::new(self.cache.hard.len());
+        let mut is_first = self.passage.is_loaded && self.cache.fits(self.mode.kernel.held());
         loop {
             if !self.cache.fits(self.mode.kernel.held()) {
                 self.change_family()?;
@@ -147,11 +148,12 @@ impl Plant<'_> {
             if wanted.is_empty() {
                 return settled;
             }
-            // Diodes answer to the other switches, so those go first.
-            let is_diode = |&k: &usize| self.flat.relations[k].test == Test::Conducts;
-            if !wanted.iter().all(is_diode) {
-                wanted.retain(|k| !is_diode(k));
+            // What begins the instant goes first. After that, a condition must not see what the diodes would prevent.
+            let is_due = |&k: &usize| (self.flat.relations[k].test == Test::Conducts) != is_first;
+            if wanted.iter().any(is_due) {
+                wanted.retain(is_due);
             }
+            is_first = false;
             wanted.truncate(if cycles.is_one_at_a_time() { 1 } else { usize::MAX });
             let kernel = &mut self.mode.kernel;
             wanted.iter().for_each(|&k| kernel.held_mut()[k] = 1.0 - kernel.held()[k]);

@@ -145,10 +145,21 @@ impl Plant<'_> {
 
     /// Whether a relation would change again after a moment's motion.
     fn is_heading_back(&mut self, relation: usize) -> bool {
+        self.margin_ahead(relation, LOOK_AHEAD).is_some_and(|margin| margin < 0.0)
+    }
+
+    /// Whether it is so beyond any doubt from rounding.
+    pub fn recoils(&mut self, relation: usize) -> bool {
+        let margins = self.margin_ahead(relation, 0.0).zip(self.margin_ahead(relation, 100.0 * LOOK_AHEAD));
+        margins.is_some_and(|(now, ahead)| ahead < -100.0 * now.abs())
+    }
+
+    /// A relation's margin after this share of the run, were the rates to stay as they are.
+    fn margin_ahead(&mut self, relation: usize, share: f64) -> Option<f64> {
         let Mode { kernel, routines, guards, recipe, .. } = &mut *self.mode;
-        let Some(place) = guards.watched_place(relation).filter(|_| !recipe.is_coupled) else { return false };
+        let place = guards.watched_place(relation).filter(|_| !recipe.is_coupled)?;
         let [states, rates, watched] = &mut self.chatter.scratch;
-        let (time, moment) = (kernel.time(), LOOK_AHEAD * self.setup.span);
+        let (time, moment) = (kernel.time(), share * self.setup.span);
         kernel.known().clone_into(states);
         rates.resize(states.len(), 0.0);
         watched.resize(routines.watch.roots.len(), 0.0);
@@ -158,8 +169,8 @@ impl Plant<'_> {
         kernel.evaluate(&routines.watch, &self.lookups, Effort::Thorough, watched);
         kernel.known_mut().copy_from_slice(states);
         kernel.set_time(time);
-        watched[place - 1] != 0.0
-            && margin(self.flat.relations[relation].test, kernel.held()[relation], watched[place]) < 0.0
+        let test = self.flat.relations[relation].test;
+        (watched[place - 1] != 0.0).then(|| margin(test, kernel.held()[relation], watched[place]))
     }
 
     /// Makes a relation's threshold a surface, unless its sides cannot be mixed or do not oppose each other.

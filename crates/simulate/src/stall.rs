@@ -79,7 +79,7 @@ pub(crate) fn crawls(method: Method, time: f64, step: f64) -> Failure {
 
 pub(crate) fn chatters(plant: &Plant, time: f64, gap: f64) -> Failure {
     let (time, gap) = (short(time), short(gap));
-    blame(plant.flat, &plant.passage.changed, |names| {
+    blame(plant.flat, &[&plant.passage.changed[..], &plant.passage.crossed].concat(), |names| {
         format!("the events of {names} chatter or accumulate (Zeno) at time {time}, only {gap} apart")
     })
     .help("give the condition some hysteresis, or smooth the jump, as in `tanh(x / 1e-3)` for `sign(x)`")

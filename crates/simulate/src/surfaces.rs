@@ -26,7 +26,7 @@ impl Thresholds {
     pub fn new(flat: &Flat, graph: &mut Graph, relations: &[[ExprId; 2]]) -> Self {
         let core = |(relation, &[argument, _]): (&halfarrow_model::Relation, &[ExprId; 2])| {
             let is_comparison = matches!(relation.test, Test::Positive | Test::NotNegative);
-            (is_comparison && graph.depends(argument).any(Depends::VAR)).then(|| core(graph, argument))
+            (is_comparison && graph.depends(argument).any(Depends::CONTINUOUS)).then(|| core(graph, argument))
         };
         Self { cores: flat.relations.iter().zip(relations).map(core).collect() }
     }

@@ -1,23 +1,37 @@
 //! Runs small models from text, and compares them with closed forms.
 
+mod actions;
 mod constraints;
+mod diodes;
 mod edges;
 mod events;
 mod failures;
 mod loops;
 mod signals;
+mod sliding;
 mod structure;
+mod switches;
 
 use std::ops::ControlFlow;
 
 use halfarrow_model::flatten_text;
-use halfarrow_simulate::{Ending, Evaluator, Method, Observer, Outcome, Settings, run};
+use halfarrow_simulate::{Ending, Evaluator, Event, EventKind, Method, Observer, Outcome, Settings, run};
 use halfarrow_syntax::Diagnostic;
 
 #[derive(Default)]
 struct Record {
     rows: Vec<(f64, Vec<f64>)>,
     remarks: Vec<String>,
+    events: Vec<Event>,
+}
+
+impl Record {
+    fn losses(&self) -> Vec<f64> {
+        self.events
+            .iter()
+            .filter_map(|event| if let EventKind::Jump { lost } = event.kind { Some(lost) } else { None })
+            .collect()
+    }
 }
 
 impl Observer for Record {
@@ -32,6 +46,15 @@ impl Observer for Record {
 
     fn remark(&mut self, remark: Diagnostic) {
         self.remarks.push(remark.message);
+    }
+
+    fn wants_events(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: Event) -> ControlFlow<()> {
+        self.events.push(event);
+        ControlFlow::Continue(())
     }
 }
 

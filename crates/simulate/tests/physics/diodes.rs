@@ -1,0 +1,97 @@
+//! Ideal diodes, alone and solved together.
+
+use std::f64::consts::PI;
+
+use super::*;
+
+const BRIDGE: &str = "Se:earth(0) -> 0:neutral
+    live -> 1:j1 -> Diode:d1, 0:plus; neutral -> 1:j2 -> Diode:d2, plus
+    0:minus -> 1:j3 -> Diode:d3, live; minus -> 1:j4 -> Diode:d4, neutral
+    plus -> 1:through -> minus\n";
+
+#[test]
+fn a_freewheeling_diode_takes_the_flow_until_it_ends() {
+    for diode in ["Diode:d", "1:d(on_when = d.e > 0, off_when = d.f < 0, initially = false)"] {
+        let model = format!(
+            "Se:u(2) -> 1:feed(on = time < 1) -> 0:node -> 1:i -> R:r(1), I:coil(1, f0 = 2)
+            Se:drop(-1) -> 1:back -> node; back -> {diode}"
+        );
+        check(&model, ["coil.f"], 4.0, |t| [(3.0 * (-(t - 1.0).max(0.0)).exp() - 1.0).max(0.0)]);
+    }
+}
+
+#[test]
+fn closing_a_switch_turns_a_conducting_diode_off() {
+    for diode in ["Diode:d", "1:d(on_when = d.e > 0, off_when = d.f < 0)"] {
+        let model = format!(
+            "Se:u(1) -> 1:feed(on = pulse(1, 0.5)) -> 0:node -> I:coil(1); Se:ground(0) -> 1:back -> node; back -> {diode}"
+        );
+        check(&model, ["coil.f"], 4.0, |t| [0.5 * t.floor() + t.fract().min(0.5)]);
+    }
+}
+
+#[test]
+fn a_bridge_on_a_coil_commutates() {
+    for source in ["Se:u(sin(time))", "var x; der(x) = 1; MSe:u(sin(x))"] {
+        let model = format!("{source} -> 0:live; {BRIDGE} through -> I:coil(1)");
+        check(&model, ["coil.f"], 10.0, |t| [2.0 * (t / PI).floor() + 1.0 - (t % PI).cos()]);
+    }
+}
+
+#[test]
+fn all_four_diodes_conduct_while_a_line_inductance_reverses() {
+    // The line's current goes from 1 to -1 under the source alone, and the load sees nothing meanwhile.
+    let model = format!("Se:u(1 - 2 * step(1)) -> 1:line -> I:l(1, f0 = 1), 0:live; {BRIDGE} through -> Sf:load(1)");
+    check(&model, ["l.f", "load.e"], 4.4, |t| [(2.0 - t).clamp(-1.0, 1.0), 1.0 - step(t, 1.0) + step(t, 3.0)]);
+}
+
+#[test]
+fn three_phases_hand_the_load_on() {
+    let model = "0:out -> R:load(2)
+        for k in 0..2 { Se:u[k](cos(time - 2 * pi * k / 3)) -> 1:j[k] -> Diode:d[k], out }";
+    check(model, ["load.f"], 13.0, |t| {
+        [(0..3).map(|k| (t - 2.0 * PI * f64::from(k) / 3.0).cos()).fold(0.0, f64::max) / 2.0]
+    });
+}
+
+#[test]
+fn diodes_in_series_and_in_parallel_act_as_one() {
+    let series = "Se:u(sin(time)) -> 1:i -> Diode:a, Diode:b, Diode:c, R:r(2)";
+    check(series, ["r.f"], 13.0, |t| [t.sin().max(0.0) / 2.0]);
+    let parallel = "Se:u(sin(time)) -> 1:i -> R:r(2), 0:pair; pair -> Diode:a, Diode:b";
+    check(parallel, ["r.f"], 13.0, |t| [t.sin().max(0.0) / 2.0]);
+}
+
+#[test]
+fn a_diode_passes_an_impulse_and_then_blocks() {
+    let model = "0:a -> C:x(1, e0 = 4), 1:link(on = time > 1); link -> Diode:d, 0:b; Sf:tap(step(1)) -> b -> C:y(1)";
+    check(model, ["x.e", "y.e"], 2.0, |t| if t < 1.0 { [4.0, 0.0] } else { [2.0, 1.0 + t] });
+}
+
+#[test]
+fn a_diode_that_is_tied_at_the_start_shows_where_it_goes() {
+    check("Se:u(sin(time)) -> 1:i -> Diode:d, C:c(2)", ["d.f", "c.e"], 8.0, |t| match t < PI / 2.0 {
+        true => [2.0 * t.cos(), t.sin()],
+        false => [0.0, 1.0],
+    });
+}
+
+#[test]
+fn a_coil_that_starts_with_a_flow_starts_with_its_diode_on() {
+    check("1:i -> I:coil(1, f0 = 2), R:r(1), Diode:d", ["coil.f"], 3.0, |t| [2.0 * (-t).exp()]);
+    check_fails("1:i -> I:coil(1, f0 = -2), R:r(1), Diode:d", &["coil.f"], &["`coil`", "start"]);
+}
+
+#[test]
+fn a_resonant_charge_stops_at_twice_the_source() {
+    for (capacity, inductance) in [(1.0, 1.0), (1e-12, 1e-6)] {
+        let model = format!("Se:u(5) -> 1:i -> Diode:d, I:l({inductance}), C:c({capacity})");
+        let rate = f64::sqrt(capacity * inductance).recip();
+        check(&model, ["c.e"], 8.0 / rate, |t| [5.0 - 5.0 * (rate * t).min(PI).cos()]);
+    }
+}
+
+#[test]
+fn a_diode_beside_a_nonlinear_resistor_blocks() {
+    check("Se:u(sin(time)) -> 1:i -> Diode:d, R:r { e = f * abs(f) }", ["r.f"], 10.0, |t| [t.sin().max(0.0).sqrt()]);
+}

@@ -1,0 +1,115 @@
+//! Ideal switches: causality that changes, jumps, shorts and the energy that is lost.
+
+use super::*;
+
+#[test]
+fn capacitors_share_their_charge_and_the_switch_takes_the_loss() {
+    let model = "0:a -> C:full(1, e0 = 10), 1:link(on = time > 1); link -> C:low(3, e0 = 2)";
+    check(model, ["full.e", "low.e", "full.energy", "low.energy", "link.energy", "link.e"], 2.0, |t| match t {
+        ..1.0 => [10.0, 2.0, 0.0, 0.0, 0.0, 8.0],
+        _ => [4.0, 4.0, 8.0 - 50.0, 24.0 - 6.0, 24.0, 0.0],
+    });
+    let (record, _) = simulate(model, &["full.e"], &settings(2.0));
+    assert!(matches!(record.losses()[..], [lost] if (lost - 24.0).abs() < 1e-12), "{:?}", record.events);
+}
+
+#[test]
+fn a_geared_clutch_conserves_momentum_through_its_gear() {
+    let model = "1:a -> I:one(1, f0 = 10), 0:clutch(on = time > 1); clutch -> TF:gear(0.5) -> I:two(8)";
+    check(model, ["one.f", "two.f", "clutch.energy"], 2.0, |t| match t {
+        ..1.0 => [10.0, 0.0, 0.0],
+        _ => [10.0 / 3.0, 5.0 / 3.0, 100.0 / 3.0],
+    });
+}
+
+#[test]
+fn a_nonlinear_storage_loses_what_it_held() {
+    let model = "0:v -> C:c(q0 = 2) { e = q + q^3 }, Switch:s(on = time > 1)";
+    check(model, ["c.q", "c.energy", "s.energy"], 2.0, |t| {
+        [2.0 - 2.0 * step(t, 1.0), -6.0 * step(t, 1.0), 6.0 * step(t, 1.0)]
+    });
+}
+
+#[test]
+fn a_source_that_charges_a_capacitor_at_once_loses_half() {
+    let model = "Se:u(4) -> 1:i -> Switch:s(on = time > 1), C:c(2)";
+    check(model, ["u.energy", "c.energy", "s.energy"], 2.0, |t| [32.0, 16.0, 16.0].map(|it| it * step(t, 1.0)));
+}
+
+#[test]
+fn a_mode_that_is_passed_through_leaves_the_states_alone() {
+    let model = "discrete safe = 0; when time > 1 { safe := 1 }
+        0:v -> C:c(1, e0 = 5), Switch:s(on = time > 1 and not safe)";
+    check(model, ["c.e", "s.on"], 2.0, |_| [5.0, 0.0]);
+}
+
+#[test]
+fn a_short_that_is_passed_through_is_no_error() {
+    let model = "discrete handed = 0; when time > 1 { handed := 1 }
+        Se:a(1) -> 1:first(on = not handed) -> 0:bus -> R:load(2)
+        Se:b(3) -> 1:second(on = time > 1) -> bus";
+    check(model, ["load.f"], 2.0, |t| [0.5 + step(t, 1.0)]);
+}
+
+#[test]
+fn a_short_or_a_cut_that_stays_names_its_time_and_elements() {
+    let record =
+        check_fails("Se:u(1) -> 0:v -> R:r(1), Switch:s(on = time > 2.5)", &["r.f"], &["`s` shorts `u`", "2.5"]);
+    assert_eq!(record.rows.len(), 3);
+    check_fails("Sf:j(1) -> 1:valve(on = time < 3) -> C:c(1)", &["c.e"], &["`valve` blocks the flow of `j`", "time 3"]);
+    check_fails("var x; der(x) = 1; MSe:u(1 + x) -> Switch:s(on = time > 2)", &["x"], &["`s` shorts `u`", "time 2"]);
+    check_fails("Se:u(sin(time)) -> Diode:d", &["d.f"], &["`d` shorts `u`"]);
+}
+
+#[test]
+fn a_source_with_its_own_resistance_can_be_shorted() {
+    check("MSe:u(6 - 2 * s.f) -> Switch:s(on = time > 1)", ["s.f"], 2.0, |t| [3.0 * step(t, 1.0)]);
+}
+
+#[test]
+fn parallel_switches_share_the_flow_and_series_ones_the_effort() {
+    let parallel = "Sf:j(6) -> 0:v -> Switch:a(on = true), Switch:b(on = time > 1)";
+    check(parallel, ["a.f", "b.f"], 2.0, |t| [6.0 - 3.0 * step(t, 1.0), 3.0 * step(t, 1.0)]);
+    let series = "Se:u(6) -> 1:i -> R:r(1), Switch:a(on = false), Switch:b(on = time < 1)";
+    check(series, ["a.e", "b.e"], 2.0, |t| [6.0 - 3.0 * step(t, 1.0), 3.0 * step(t, 1.0)]);
+}
+
+#[test]
+fn written_start_values_bind_only_the_settled_mode() {
+    let pair = |control: &str| format!("0:a -> C:x(1, e0 = 10), 1:link({control}); link -> C:y(1, e0 = 2)");
+    check(&pair("off_when = x.e > 0"), ["x.e", "y.e"], 1.0, |_| [10.0, 2.0]);
+    check_fails(&pair("on = true"), &["x.e"], &["`x`", "`y`", "at the start"]);
+    check("0:a -> C:x(1, e0 = 10), 1:link(on = true); link -> C:y(1)", ["y.e"], 1.0, |_| [10.0]);
+}
+
+#[test]
+fn a_junction_whose_guards_undo_each_other_never_settles() {
+    let model = "Se:u(1) -> 1:relay(on_when = r.f < 0.5, off_when = time > 2 and r.f > 0.5) -> R:r(1)";
+    check_fails(model, &["r.f"], &["`relay`", "never settle", "time 2"]);
+    check_fails("Se:u(1) -> 1:j(on = r.f < 0.5) -> R:r(1)", &["r.f"], &["`j`", "never settle"]);
+}
+
+#[test]
+fn switches_beside_resistors_share_one_compiled_mode() {
+    let model = "Se:u(1) -> 0:bus; for k in 1..50 { bus -> 1:j[k](on = time > k / 50) -> R:r[k](2), C:c[k](1) }";
+    let outcome = check_with(model, ["c[25].e"], &settings(2.0), 1e-7, |t| [1.0 - (-(t - 0.5).max(0.0) / 2.0).exp()]);
+    assert_eq!((outcome.modes, outcome.events), (1, 50));
+}
+
+#[test]
+fn a_mode_is_compiled_once() {
+    let model = "Sf:j(1) -> 0:v -> C:c(1), Switch:s(on = pulse(0.25, 0.25))";
+    let outcome = check_with(model, ["c.e"], &settings(10.0), 1e-9, |t| [(t % 0.25 - 0.0625).max(0.0)]);
+    assert!(outcome.modes == 2 && outcome.events == 80, "{outcome:?}");
+}
+
+#[test]
+fn a_switch_may_change_the_states_of_a_pendulum() {
+    // The brake stops the bob dead, and lets it go again from where it stood: at the bottom, where it then stays.
+    let model = "var angle; der(angle) = w.f; initial angle = -1
+        1:w(on = not (caught and time < 5)) -> I:bob(1), MSe:weight(sin(angle))
+        discrete caught = 0; when angle > 0 { caught := 1 }";
+    let (record, _) = simulate(model, &["angle", "w.energy"], &settings(8.0));
+    let [angle, lost] = record.rows.last().unwrap().1[..] else { unreachable!() };
+    assert!(angle.abs() < 1e-8 && (lost - (1.0 - 1f64.cos())).abs() < 1e-7, "{angle} {lost}");
+}
