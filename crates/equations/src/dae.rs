@@ -17,7 +17,7 @@ use crate::program::{Form, Program, singular};
 use crate::reduce::{Reduction, reduce};
 use crate::shorts::resolve_shorts;
 use crate::states::{Candidates, Choice};
-use crate::switching::{self, Switching};
+use crate::switching::{self, Contact, Switching};
 use crate::system::{Factor, Meaning, Origin, RowId, System};
 
 /// The expressions of the flat model that a run needs, besides its conditions.
@@ -70,11 +70,11 @@ pub struct Dae {
     /// For each storage, how much it stores per unit of its level.
     capacities: Vec<ExprId>,
     pub(crate) implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+    pub(crate) contacts: Vec<Contact>,
     pub(crate) written: Vec<Written>,
     pub(crate) guesses: FxHashMap<VarId, f64>,
     /// The unknown for each variable of the flat model.
     translations: Vec<Option<VarId>>,
-    /// The unknowns in constraints, in order.
     pub(crate) constrained: Vec<VarId>,
     /// The first this many unknowns are the same for all positions of the switches.
     pub shared: usize,
@@ -103,7 +103,7 @@ impl Dae {
         let settings = switching::write(flat, &mut assembly, switching, depth);
         let mut system = std::mem::take(&mut assembly.system);
         signals.agreements = resolve_shorts(flat, &mut system, &assembly, &settings).agreements;
-        let Assembly { storages, translator, implicit_resistors, .. } = assembly;
+        let Assembly { storages, translator, implicit_resistors, contacts, .. } = assembly;
         let guesses = flat.guesses.iter();
         let guesses =
             guesses.filter_map(|&(var, value)| translator.unknown(var).zip(flat.exprs.constant(value))).collect();
@@ -120,6 +120,7 @@ impl Dae {
         Ok(Self {
             translations: translator.unknowns,
             constrained,
+            contacts,
             shared,
             can_jump,
             system,
@@ -181,8 +182,9 @@ impl Dae {
         self.translations[variable.index()]
     }
 
-    pub fn has_constraints(&self) -> bool {
-        !self.constrained.is_empty()
+    /// The unknowns in constraints, in order.
+    pub fn constrained(&self) -> &[VarId] {
+        &self.constrained
     }
 
     /// The unknowns that carry the model's past across an instant.

@@ -43,11 +43,22 @@ impl Agreement {
 
     /// The residual, or zero while the agreement holds.
     pub(crate) fn excess(&self, graph: &mut Graph) -> ExprId {
-        let [relative, floor] = [Self::RELATIVE, Self::FLOOR].map(|value| graph.number(value));
-        let (share, size) = (graph.mul(relative, self.magnitude), graph.unary(Unary::Abs, self.residual));
-        let noise = graph.add(share, floor);
+        let (size, noise) = (graph.unary(Unary::Abs, self.residual), Self::noise(graph, self.magnitude));
         let holds = graph.binary(Binary::LessEqual, size, noise);
         graph.select(holds, ExprId::ZERO, self.residual)
+    }
+
+    /// Two values, of which one turns negative just after the agreement has failed.
+    pub fn margins(graph: &mut Graph, residual: ExprId, magnitude: ExprId) -> [ExprId; 2] {
+        let noise = Self::noise(graph, magnitude);
+        let twice = graph.add(noise, noise);
+        [graph.add(twice, residual), graph.sub(twice, residual)]
+    }
+
+    fn noise(graph: &mut Graph, magnitude: ExprId) -> ExprId {
+        let [relative, floor] = [Self::RELATIVE, Self::FLOOR].map(|value| graph.number(value));
+        let share = graph.mul(relative, magnitude);
+        graph.add(share, floor)
     }
 }
 

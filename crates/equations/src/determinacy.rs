@@ -102,7 +102,17 @@ fn floating(flat: &Flat, system: &mut System, rows: &[RowId], unknowns: &[VarId]
     let mut matrix = Matrix::new();
     let columns: FxHashMap<VarId, u32> = candidates.iter().map(|&var| (var, matrix.add_column())).collect();
     let (mut gradients, mut known) = (Gradients::default(), Memo::default());
+    // An `energy` only keeps accounts, and follows whatever the rest does.
+    let is_account = |system: &System, row: RowId| {
+        system.plain_unknowns(row).any(|(var, _)| match system.meaning(system.base(var).0) {
+            Meaning::Signal(signal) => system.base(var).1 > 0 && flat.variables[signal.index()].role == Role::Energy,
+            _ => false,
+        })
+    };
     for &row in rows {
+        if is_account(system, row) {
+            continue;
+        }
         let partials = system.partials(row, &mut gradients, |var| columns.contains_key(&var));
         let entries = partials.into_iter().filter_map(|(var, slope)| {
             // Small values keep an exponential law finite.

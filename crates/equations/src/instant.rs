@@ -36,6 +36,8 @@ pub struct Instant {
     pub checks: Vec<Check>,
     /// In a jump, the argument of each relation as it sees the impulses. Otherwise empty.
     pub arguments: Vec<ExprId>,
+    /// In a jump, the impulses of each switch's effort and flow.
+    pub impulses: Vec<ExprId>,
     pub(crate) incidence: Lists,
 }
 
@@ -83,12 +85,16 @@ impl Dae {
     fn plain_start(&self, flat: &Flat, written: &Written) -> Option<(VarId, f64)> {
         let graph = &self.system.graph;
         let (mut var, mut value) = (graph.as_var(written.left)?, graph.constant(written.right)?);
-        if let Origin::Start(k) = written.origin {
-            let storage = storage_of(&self.storages, flat.starts[k as usize].node)?;
-            if var == storage.level {
-                let Law::Linear(capacity) = storage.law else { return None };
-                (var, value) = (storage.stored, value * graph.constant(capacity)?);
+        let storage = match written.origin {
+            Origin::Start(k) => storage_of(&self.storages, flat.starts[k as usize].node),
+            Origin::Initial(k) => {
+                flat.exprs.as_var(flat.initial[k as usize].left).and_then(|its| self.storage_behind(flat, its))
             }
+            _ => None,
+        };
+        if let Some(storage) = storage.filter(|storage| storage.level == var) {
+            let Law::Linear(capacity) = storage.law else { return None };
+            (var, value) = (storage.stored, value * graph.constant(capacity)?);
         }
         self.reduction.differential.binary_search(&var).is_ok().then_some((var, value))
     }
@@ -207,7 +213,14 @@ impl Dae {
             }
             Check { residual, magnitude, row }
         });
-        Instant { checks: checks.collect(), program, before: Vec::new(), arguments: Vec::new(), incidence }
+        Instant {
+            checks: checks.collect(),
+            program,
+            before: Vec::new(),
+            arguments: Vec::new(),
+            impulses: Vec::new(),
+            incidence,
+        }
     }
 }
 
@@ -221,15 +234,7 @@ impl Check {
 impl Instant {
     /// Says which written values and sources a failed check sets against each other. `when` ends the sentence.
     pub fn conflict(&self, flat: &Flat, check: &Check, when: &str) -> Diagnostic {
-        let Program { system, matching, .. } = &self.program;
-        let mut reached = vec![false; system.row_count()];
-        let mut rows = vec![check.row.0];
-        let mut next = 0;
-        while let Some(&row) = rows.get(next) {
-            next += 1;
-            let upstream = self.incidence.of(row as usize).iter().filter_map(|&var| matching.row(var));
-            rows.extend(upstream.filter(|&row| !std::mem::replace(&mut reached[row as usize], true)));
-        }
+        let (system, rows) = (&self.program.system, self.rows_behind(check));
         let decides = |origin: &Origin| match origin {
             Origin::Law(_) => matches!(origin.kind(flat), Some(Kind::EffortSource(_) | Kind::FlowSource(_))),
             _ => !matches!(origin, Origin::Storing(_)),
@@ -247,5 +252,24 @@ impl Instant {
         culprits
             .mark(Diagnostic::error(message), "part of the conflict")
             .help("these values depend on each other: write one of them, and the others follow")
+    }
+
+    /// Whether a switch has a part in a check.
+    pub fn is_switched(&self, check: &Check) -> bool {
+        let mut origins = self.rows_behind(check).into_iter().flat_map(|row| self.program.system.origins(RowId(row)));
+        origins.any(|origin| matches!(origin, Origin::Switch(_)))
+    }
+
+    fn rows_behind(&self, check: &Check) -> Vec<u32> {
+        let Program { system, matching, .. } = &self.program;
+        let mut reached = vec![false; system.row_count()];
+        let mut rows = vec![check.row.0];
+        let mut next = 0;
+        while let Some(&row) = rows.get(next) {
+            next += 1;
+            let upstream = self.incidence.of(row as usize).iter().filter_map(|&var| matching.row(var));
+            rows.extend(upstream.filter(|&row| !std::mem::replace(&mut reached[row as usize], true)));
+        }
+        rows
     }
 }

@@ -1,10 +1,10 @@
-//! Sets up the equations of a jump, shows its impulses to the relations, and accounts for the energy that it loses.
+//! Sets up the equations of a jump, and shows its impulses to the relations.
 
 use halfarrow_expr::{Binary, ExprId, Graph, Leaf, Memo, Tables, Unary, VarId};
-use halfarrow_model::{Flat, Law, NodeId, Role};
+use halfarrow_model::{Flat, Law, Role};
 use rustc_hash::FxHashMap;
 
-use crate::INFINITE;
+use crate::IMPULSE_SCALE;
 use crate::assemble::Storage;
 use crate::dae::Dae;
 use crate::impulse::Impulses;
@@ -14,10 +14,6 @@ use crate::system::{Meaning, Origin, System};
 
 /// An impulse this small beside its terms is rounding.
 const SIGNIFICANT: f64 = 1e-10;
-/// The nodes and weights of the five-point Gauss rule, from the middle outwards.
-const GAUSS: [(f64, f64); 3] =
-    [(0.0, 0.5688888888888889), (0.5384693101056831, 0.47862867049936647), (0.906179845938664, 0.23692688505618908)];
-const PANELS: usize = 16;
 
 /// The unknowns' values before an instant, as further unknowns that are given.
 #[derive(Default)]
@@ -64,7 +60,10 @@ impl Dae {
         let known = [past.copies, values].concat();
         let mut instant = self.instant(system, &known, &impulses);
         instant.arguments = self.struck_arguments(&mut instant.program, &impulses);
-        Instant { before: past.of, ..instant }
+        let contacts = self.contacts.iter().flat_map(|contact| [contact.effort, contact.flow]);
+        let first =
+            |var| impulses.of(self, var).next().map_or(ExprId::ZERO, |(_, impulse)| instant.program.value(impulse));
+        Instant { impulses: contacts.map(first).collect(), before: past.of, ..instant }
     }
 
     /// Puts a written value into a point, as far as that takes no solving. Returns whether that is all there is to do,
@@ -87,7 +86,7 @@ impl Dae {
         self.constrained.binary_search(&state).is_err()
     }
 
-    fn storage_behind(&self, flat: &Flat, target: VarId) -> Option<&Storage> {
+    pub(crate) fn storage_behind(&self, flat: &Flat, target: VarId) -> Option<&Storage> {
         let Role::Quantity(node, _) = flat.variables[target.index()].role else { return None };
         crate::assemble::storage_of(&self.storages, node)
     }
@@ -103,7 +102,7 @@ impl Dae {
                 for (level, impulse) in impulses.of(self, var) {
                     let impulse = values[impulse.index()];
                     let is_real = exceeds_rounding(graph, impulse, impulse, &mut magnitudes);
-                    let scale = graph.number(INFINITE.powi(level.min(8).into()));
+                    let scale = graph.number(IMPULSE_SCALE.powi(level.min(3).into()));
                     let spike = graph.mul(scale, impulse);
                     let spike = graph.select(is_real, spike, ExprId::ZERO);
                     value = graph.add(value, spike);
@@ -115,80 +114,6 @@ impl Dae {
             graph.select(is_real, struck, plain)
         };
         self.signals.relations.iter().map(struck).collect()
-    }
-
-    /// The energy that a jump between two points loses, which is the same however the resistances vanish. Also
-    /// corrects each `energy` in `after` for the storages that are not linear.
-    pub fn account(&self, flat: &Flat, before: &[f64], after: &mut [f64], now: Moment) -> f64 {
-        let (mut lost, mut chordal_loss) = (0.0, 0.0);
-        let mut corrections: Vec<(NodeId, f64)> = Vec::new();
-        for storage in &self.storages {
-            let [stored, level] = [storage.stored, storage.level].map(|var| [before[var.index()], after[var.index()]]);
-            let (moved, chord) = (stored[1] - stored[0], 0.5 * (level[0] + level[1]));
-            if moved == 0.0 || !chord.is_finite() {
-                continue;
-            }
-            let mean = match storage.law {
-                Law::Linear(_) => chord,
-                Law::Implicit(law) => self.mean_level(storage, law, [stored, level], after, now),
-            };
-            lost += (level[1] - mean) * moved;
-            chordal_loss += (level[1] - chord) * moved;
-            corrections.extend((mean != chord).then_some((storage.node, (mean - chord) * moved)));
-        }
-        if corrections.is_empty() {
-            return lost;
-        }
-        let name = |node: NodeId| flat.nodes[node.index()].name;
-        for (index, variable) in flat.variables.iter().enumerate().filter(|(_, its)| its.role == Role::Energy) {
-            let Some(energy) = self.unknown(VarId::new(index)).map(VarId::index) else { continue };
-            if let Some((_, correction)) = corrections.iter().find(|&&(node, _)| name(node) == variable.name) {
-                after[energy] += correction;
-            } else if chordal_loss != 0.0 && flat.switches.iter().any(|switch| name(switch.node) == variable.name) {
-                after[energy] = before[energy] + (after[energy] - before[energy]) * lost / chordal_loss;
-            }
-        }
-        lost
-    }
-
-    /// A storage's level, averaged over what it takes up. Between its two ends the law is solved by bisection.
-    fn mean_level(
-        &self,
-        storage: &Storage,
-        law: ExprId,
-        [stored, level]: [[f64; 2]; 2],
-        point: &[f64],
-        now: Moment,
-    ) -> f64 {
-        let mut known = Memo::default();
-        let mut residual = |stored: f64, level: f64| {
-            known.clear();
-            self.system.graph.evaluate(law, &mut known, now.tables, |leaf| match leaf {
-                Leaf::Var(var) if var == storage.stored => stored,
-                Leaf::Var(var) if var == storage.level => level,
-                leaf => now.leaf(point, leaf),
-            })
-        };
-        let mut level_at = |fraction: f64| {
-            let stored = stored[0] + fraction * (stored[1] - stored[0]);
-            let [mut near, mut far] = level;
-            let is_positive = residual(stored, near) > 0.0;
-            for _ in 0..50 {
-                let middle = 0.5 * (near + far);
-                *if (residual(stored, middle) > 0.0) == is_positive { &mut near } else { &mut far } = middle;
-            }
-            near
-        };
-        let mut mean = 0.0;
-        for panel in 0..PANELS {
-            for (offset, weight) in GAUSS {
-                let sides: &[f64] = if offset == 0.0 { &[1.0] } else { &[-1.0, 1.0] };
-                for side in sides {
-                    mean += 0.5 * weight * level_at((panel as f64 + 0.5 + 0.5 * side * offset) / PANELS as f64);
-                }
-            }
-        }
-        mean / PANELS as f64
     }
 }
 
@@ -204,7 +129,7 @@ impl Moment<'_> {
     pub(crate) fn leaf(&self, point: &[f64], leaf: Leaf) -> f64 {
         match leaf {
             Leaf::Var(var) => point[var.index()],
-            Leaf::Held(index) => self.held[index.index()],
+            Leaf::Held(index) => self.held.get(index.index()).copied().unwrap_or(0.0),
             _ => self.time,
         }
     }

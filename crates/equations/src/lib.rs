@@ -17,6 +17,7 @@ mod impulse;
 mod incidence;
 mod instant;
 mod jump;
+mod losses;
 mod matching;
 mod program;
 mod reduce;
@@ -33,10 +34,12 @@ pub use dependence::{Agreement, Depth};
 pub use describe::quoted_list;
 pub use instant::{Check, Instant, Start};
 pub use jump::Moment;
+pub use losses::Leap;
 pub use program::{Form, Needs, Program};
 pub use sliding::Sides;
 pub use states::Choice;
 pub use switching::Switching;
 
-/// What a condition sees of an impulse or of a short circuit, for each unit of it.
-const INFINITE: f64 = 1e30;
+/// What a condition sees of each unit of an impulse, and of a short circuit, which outranks all impulses.
+const IMPULSE_SCALE: f64 = 1e30;
+const SHORT_SCALE: f64 = 1e120;

@@ -5,7 +5,7 @@ use halfarrow_model::{Flat, Kind, NodeId, Quantity};
 use rustc_hash::FxHashMap;
 
 use crate::dae::Dae;
-use crate::describe::{node_path, unknown_path};
+use crate::describe::{Culprits, node_path, unknown_path};
 use crate::program::Program;
 use crate::system::{Meaning, Origin, RowId};
 
@@ -70,7 +70,11 @@ impl Dae {
     pub fn algebraic_loops(&self, flat: &Flat, program: &Program) -> Vec<Vec<String>> {
         let is_loop = |rows: &[u32]| {
             let origins = || rows.iter().map(|&row| self.system.origin(RowId(row)));
+            // A soft switch and its one resistor are solved together, but are no loop.
+            let is_soft = |origin: &Origin| matches!(origin, Origin::SoftSwitch(_));
+            let others = || Culprits::new(flat, origins().filter(|origin| !is_soft(origin))).count();
             rows.len() > 1
+                && (!origins().any(|origin| is_soft(&origin)) || others() > 1)
                 && (!rows.iter().any(|&row| self.reduction.is_constraint(row))
                     || origins().any(|origin| matches!(origin.kind(flat), Some(Kind::Resistor(_)))))
         };

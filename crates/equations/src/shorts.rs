@@ -3,14 +3,15 @@
 //! Such a loop says one thing twice and leaves its circulating flow open. The redundant equation is replaced by the
 //! balance of the efforts that small resistances would have. Parallel switches then share a flow equally, and a part
 //! that floats sits midway. If the loop holds a source, the flow is as good as infinite, which is what turns a diode
-//! off. Only a loop that is still there when everything has settled is an error.
+//! off. Only a loop that is still there when everything has settled is an error. The infinite part is there only while
+//! the held value after those of the relations is set, so that a solver can step past the time at which it appears.
 
-use halfarrow_expr::{ExprId, Memo, VarId};
+use halfarrow_expr::{ExprId, HeldId, Memo, VarId};
 use halfarrow_model::{Flat, Kind, Quantity};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::INFINITE;
+use crate::SHORT_SCALE;
 use crate::assemble::Assembly;
 use crate::dependence::{Agreement, fixed_unknown, peel};
 use crate::describe::Culprits;
@@ -104,7 +105,9 @@ pub(crate) fn resolve_shorts(flat: &Flat, system: &mut System, assembly: &Assemb
             let magnitude = system.graph.magnitude(residual, ExprId::ZERO, &mut Memo::default());
             let origins = ingredients(&matrix.operations, k).into_iter().map(|k| system.origin(rows[k as usize].0));
             let agreement = Agreement { residual, magnitude, conflict: conflict(flat, origins.collect()) };
-            let (excess, scale) = (agreement.excess(&mut system.graph), system.graph.number(-INFINITE));
+            let (excess, scale) = (agreement.excess(&mut system.graph), system.graph.number(-SHORT_SCALE));
+            let is_probing = system.graph.held(HeldId::new(flat.relations.len()));
+            let excess = system.graph.select(is_probing, excess, ExprId::ZERO);
             system.expand(scale, excess);
             shorts.agreements.push(agreement);
         }

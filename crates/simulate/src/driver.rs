@@ -247,7 +247,6 @@ impl<'a> Run<'a> {
         let steppable = self.plant.require_rates();
         self.report_events()?;
         if !self.plant.dae.signals.agreements.is_empty() {
-            // Sources may part between two rows.
             self.plant.row(self.columns, &mut Vec::new())?;
         }
         self.check_triggers()?;

@@ -7,7 +7,6 @@
 use halfarrow_equations::quoted_list;
 use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Tables};
 use halfarrow_model::{Flat, Test};
-use halfarrow_solve::nonlinear::Effort;
 use halfarrow_syntax::Diagnostic;
 
 use crate::cycles::Cycles;
@@ -206,7 +205,7 @@ impl Guards {
         self.changed.clear();
         let mut cycles = Cycles::new(self.guards.len());
         loop {
-            kernel.evaluate(routine, tables, Effort::Thorough, &mut self.parts);
+            kernel.probe(routine, tables, &mut self.parts);
             let (time, before) = (kernel.time(), self.changed.len());
             let (held, leniency) = (kernel.held_mut(), slack.leniency.max(cycles.leniency()));
             let (mut undefined, mut next_events) = (None, [f64::INFINITY; 2]);

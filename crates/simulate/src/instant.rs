@@ -20,6 +20,7 @@ pub(crate) struct InstantSolver {
     point: Routine,
     sources: Routine,
     checks: Routine,
+    impulses: Routine,
 }
 
 impl InstantSolver {
@@ -32,9 +33,13 @@ impl InstantSolver {
         let point = (0..dae.unknowns()).map(|unknown| program.value(VarId::new(unknown))).collect();
         let sources = dae.signals.delays.iter().map(|delay| program.express(delay.source)).collect();
         let checks = instant.checks.iter().flat_map(|check| [check.residual, check.magnitude]).collect();
-        let (kernel, [settle, sources, point, checks]) =
-            Kernel::new(program, relations.len(), [roots.settle, sources, point, checks], conventions.evaluator);
-        Self { instant, kernel, guards, settle, point, sources, checks }
+        let (kernel, [settle, sources, point, checks, impulses]) = Kernel::new(
+            program,
+            relations.len(),
+            [roots.settle, sources, point, checks, instant.impulses.clone()],
+            conventions.evaluator,
+        );
+        Self { instant, kernel, guards, settle, point, sources, checks, impulses }
     }
 
     pub fn bytes(&self) -> usize {
@@ -80,6 +85,10 @@ impl InstantSolver {
         self.kernel.evaluate(&self.point, lookups, Effort::Thorough, point);
     }
 
+    pub fn impulses(&mut self, lookups: &Lookups) -> Vec<f64> {
+        self.kernel.values(&self.impulses, lookups)
+    }
+
     /// Why one of these unknowns has no value in the point that was just found, if so.
     pub fn require(
         &self,
@@ -94,20 +103,33 @@ impl InstantSolver {
         Err(self.fault(flat, lookups).failure(self.point.roots[unknown.index()], &subject, dae.span(flat, unknown)))
     }
 
-    /// Why the given values cannot all hold, if so. `when` ends the message.
-    pub fn contradiction(&mut self, flat: &Flat, lookups: &Lookups, when: impl Fn() -> String) -> Option<Failure> {
+    /// The first given value that cannot hold, and by how much it fails.
+    pub fn failed_check(&mut self, lookups: &Lookups) -> Option<(Check, f64)> {
         if self.instant.checks.is_empty() {
             return None;
         }
         let checked = self.kernel.values(&self.checks, lookups);
-        self.instant.checks.iter().zip(checked.chunks_exact(2)).find_map(|(check, values)| match values[0] {
-            residual if !residual.is_finite() => {
-                Some(self.fault(flat, lookups).failure(check.residual, "a given value", Span::NONE))
-            }
-            residual => {
-                (!Check::holds(residual, values[1])).then(|| self.instant.conflict(flat, check, &when()).into())
-            }
-        })
+        let mut checks = self.instant.checks.iter().zip(checked.chunks_exact(2));
+        let failed = checks.find(|(_, values)| !(values[0].is_finite() && Check::holds(values[0], values[1])));
+        failed.map(|(&check, values)| (check, values[0]))
+    }
+
+    /// Explains a failed check. `when` ends the message.
+    pub fn contradiction(
+        &self,
+        flat: &Flat,
+        lookups: &Lookups,
+        (check, residual): (Check, f64),
+        when: &str,
+    ) -> Failure {
+        match residual.is_finite() {
+            true => self.instant.conflict(flat, &check, when).into(),
+            false => self.fault(flat, lookups).failure(check.residual, "a given value", Span::NONE),
+        }
+    }
+
+    pub fn is_switched(&self, check: &Check) -> bool {
+        self.instant.is_switched(check)
     }
 
     fn fault<'a>(&'a self, flat: &'a Flat, lookups: &'a Lookups) -> Fault<'a> {

@@ -42,7 +42,7 @@ impl Kernel {
         lists: [Vec<ExprId>; N],
         evaluator: Evaluator,
     ) -> (Self, [Routine; N]) {
-        let layout = Layout { vars: program.vars.len(), held };
+        let layout = Layout { vars: program.vars.len(), held: held + 1 };
         let mut builder = TapeBuilder::new(&program.graph, layout);
         let mut runners: Vec<Runner> = Vec::new();
         let mut built = vec![false; program.loops.len()];
@@ -96,11 +96,22 @@ impl Kernel {
     }
 
     pub fn held(&self) -> &[f64] {
-        &self.machine.inputs()[self.layout.held()]
+        let all = &self.machine.inputs()[self.layout.held()];
+        &all[..all.len() - 1]
     }
 
     pub fn held_mut(&mut self) -> &mut [f64] {
-        &mut self.machine.inputs_mut()[self.layout.held()]
+        let all = self.layout.held();
+        &mut self.machine.inputs_mut()[all.start..all.end - 1]
+    }
+
+    /// Evaluates for conditions, which see the infinite flow of a short circuit.
+    #[inline]
+    pub fn probe(&mut self, routine: &Routine, tables: &dyn Tables, out: &mut [f64]) {
+        let flag = self.layout.held().end - 1;
+        self.machine.inputs_mut()[flag] = 1.0;
+        self.evaluate(routine, tables, Effort::Thorough, out);
+        self.machine.inputs_mut()[flag] = 0.0;
     }
 
     pub fn time(&self) -> f64 {
@@ -115,7 +126,7 @@ impl Kernel {
     pub fn input(&self, leaf: Leaf) -> f64 {
         match leaf {
             Leaf::Var(var) => self.machine.inputs()[var.index()],
-            Leaf::Held(held) => self.held()[held.index()],
+            Leaf::Held(held) => self.machine.inputs()[self.layout.held()][held.index()],
             _ => self.time(),
         }
     }

@@ -1,6 +1,6 @@
 //! Compiles everything that a run evaluates, for one position of the hard switches and one choice of states.
 
-use halfarrow_equations::{Capacity, Choice, Dae, Program};
+use halfarrow_equations::{Agreement, Capacity, Choice, Dae, Program};
 use halfarrow_expr::{Degree, Depends, Evaluator, ExprId, Leaf, Memo, VarId};
 use halfarrow_model::Flat;
 
@@ -64,6 +64,8 @@ pub(crate) struct Mode {
     pub bends: Bends,
     pub thresholds: Thresholds,
     pub mixture: Mixture,
+    /// How many margins watch over sources that must agree. They stand between the guards' and the mixture's.
+    pub agreement_margins: usize,
     /// The absolute tolerance of each state.
     pub atol: Vec<f64>,
     /// Where its integrator waits while other modes run.
@@ -114,6 +116,13 @@ impl Mode {
         let (mixture, mixed) = Mixture::new(flat, &mut program, surfaces, &mut rates, &mut relations, others);
         mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);
         let (guards, mut roots) = Guards::new(flat, &mut program.graph, &relations, &authorities);
+        let mut agreement_margins = 0;
+        for pair in row[signals.columns.len()..].chunks_exact(2) {
+            if program.graph.depends(pair[0]).any(Depends::CONTINUOUS) {
+                roots.watch.extend(Agreement::margins(&mut program.graph, pair[0], pair[1]));
+                agreement_margins += 2;
+            }
+        }
         roots.watch.extend(mixed.checks);
 
         let residuals = program.loops.iter().flat_map(|its| &its.residuals);
@@ -172,6 +181,7 @@ impl Mode {
             bends,
             thresholds,
             mixture,
+            agreement_margins,
             atol: Vec::new(),
             seat: Seat::default(),
             jacobian: None,
@@ -191,7 +201,7 @@ impl Mode {
 
     /// The number of margins that the search for events follows.
     pub fn margin_count(&self) -> usize {
-        self.guards.margin_count() + self.mixture.checks.len()
+        self.guards.margin_count() + self.agreement_margins + self.mixture.checks.len()
     }
 
     /// In a large model, builds the Jacobian while the rates' batches are planned. On a second core it then costs no

@@ -4,7 +4,7 @@
 //! that is only passed through leaves them untouched. Its relations see the impulses that its jump would take. The jump
 //! is made only when nothing else changes, and the instant then goes on from the new point.
 
-use halfarrow_equations::{Capacity, Moment};
+use halfarrow_equations::{Capacity, Leap, Moment};
 use halfarrow_logic::{Phase, Reaction, World, Write};
 use halfarrow_model::Test;
 use halfarrow_solve::nonlinear::Effort;
@@ -136,6 +136,11 @@ impl Plant<'_> {
 
     /// Finds the positions of the hard switches, and settles all other relations with them.
     pub fn settle_switches(&mut self) -> Result<(), Failure> {
+        self.settle_some(|_| true)
+    }
+
+    /// The same for only those whose test `may_move`.
+    pub fn settle_some(&mut self, may_move: impl Fn(Test) -> bool) -> Result<(), Failure> {
         let mut cycles = Cycles::new(self.cache.hard.len());
         let mut is_first = self.passage.is_loaded && self.cache.fits(self.mode.kernel.held());
         loop {
@@ -145,6 +150,7 @@ impl Plant<'_> {
             self.slack.leniency = cycles.leniency();
             let settled = self.settle_candidate();
             let wanted = &mut self.passage.wanted;
+            wanted.retain(|&k| may_move(self.flat.relations[k].test));
             if wanted.is_empty() {
                 return settled;
             }
@@ -161,7 +167,7 @@ impl Plant<'_> {
         }
     }
 
-    fn change_family(&mut self) -> Result<(), Failure> {
+    pub fn change_family(&mut self) -> Result<(), Failure> {
         let changed = self.cache.change_family(&mut self.mode);
         changed.map_err(|failure| crate::stall::in_mode(self.flat, self.now(), &self.cache.hard, failure))?;
         self.dae = self.cache.dae();
@@ -215,7 +221,7 @@ impl Plant<'_> {
         (passage.is_loaded, passage.is_struck) = (true, false);
         // Beyond these, the point may be that of other equations.
         let shared = dae.shared.min(passage.before.len());
-        if is_direct && !dae.has_constraints() {
+        if is_direct && dae.constrained().is_empty() {
             let before = std::mem::take(&mut passage.before);
             self.take_values(&before[..shared]);
             self.passage.before = before;
@@ -226,13 +232,15 @@ impl Plant<'_> {
         loop {
             let solver = cache.jump(passage.written().iter().map(|write| write.target));
             solver.go_to(now, &passage.before[..shared], passage.written().iter().map(|write| write.value));
-            let contradiction = solver.contradiction(flat, lookups, || format!("at time {}", short(now.time)));
-            if contradiction.is_some() && std::mem::take(&mut passage.is_written) {
-                // The plain jump shows the switches which way the written values push.
-                passage.contradiction = contradiction;
+            if let Some(failed) = solver.failed_check(lookups) {
+                let failure = solver.contradiction(flat, lookups, failed, &format!("at time {}", short(now.time)));
+                if !std::mem::take(&mut passage.is_written) {
+                    return Err(failure);
+                }
+                // A switch answers with a jump, whose impulses may in turn move it. Anything else is the model's fault.
+                passage.contradiction = Some(failure).filter(|_| !solver.is_switched(&failed.0));
                 continue;
             }
-            contradiction.map_or(Ok(()), Err)?;
             solver.point(lookups, &mut after);
             solver.require(flat, dae, lookups, &after, &mode.recipe.choice.states)?;
             break;
@@ -253,12 +261,13 @@ impl Plant<'_> {
 
     /// Makes the candidate's jump.
     fn commit(&mut self) -> Result<(), Failure> {
-        let Self { flat, dae, passage, mode, lookups, .. } = self;
+        let Self { flat, dae, passage, mode, lookups, cache, .. } = self;
         passage.contradiction.take().map_or(Ok(()), Err)?;
         let now = Moment { time: mode.kernel.time(), held: mode.kernel.held(), tables: lookups };
         if !passage.is_written {
             let Passage { before, after, .. } = passage;
-            let lost = dae.account(flat, before, after, now);
+            let impulses = &cache.jump(std::iter::empty()).impulses(lookups);
+            let lost = dae.account(flat, Leap { before, after, impulses }, now);
             let jumped = dae.differential().iter().filter(|&&var| {
                 dae.is_counted(flat, var) && is_jump(dae, var, before, after, now.time, self.setup.atol)
             });
@@ -298,7 +307,7 @@ impl Plant<'_> {
     pub fn run_logic(&mut self, phase: Phase) -> Result<(), Failure> {
         let (Mode { kernel, routines, .. }, Passage { values, reaction, .. }) = (&mut *self.mode, &mut self.passage);
         values.resize(routines.reads.roots.len(), 0.0);
-        kernel.evaluate(&routines.reads, &self.lookups, Effort::Thorough, values);
+        kernel.probe(&routines.reads, &self.lookups, values);
         let world = World { time: kernel.time(), held: kernel.held_mut(), values, tables: &self.lookups };
         self.logic.round(world, phase, reaction)?;
         self.passage.is_loaded &= !(self.passage.reaction.changed && self.dae.can_jump);

@@ -1,7 +1,8 @@
 //! Compiles a model and finds its start: the positions of its switches together with its first values.
 //!
-//! The start values are solved for with the switches as they stand, and the switches then settle as in any instant. If
-//! that moves one, the start values are solved for again. So only the last positions bind them.
+//! The start values are solved for with the switches as they stand. The diodes are then shown the impulses that it
+//! would take to get there from the written values and zeros, and everything settles as in any instant. If either moves
+//! a switch, the start values are solved for again. So only the last positions bind them.
 
 use halfarrow_equations::{Asked, Depth, Start};
 use halfarrow_expr::{Depends, Evaluator, Leaf, Memo, NoTables};
@@ -81,20 +82,25 @@ impl<'a> Plant<'a> {
     }
 
     fn started(mut self) -> Result<Self, Failure> {
-        let mut tried = Vec::new();
+        let (mut tried, mut phase) = (Vec::new(), Phase::First);
         loop {
-            let phase = if tried.is_empty() { Phase::First } else { Phase::Starting };
+            let is_last = tried.contains(&self.decisions()) || tried.len() == MOST_STARTS;
             tried.push(self.decisions());
-            let contradiction = self.solve_start()?;
+            let (point, contradiction) = self.solve_start()?;
             if self.cache.hard.is_empty() && self.logic.is_empty() {
                 contradiction.map_or(Ok(()), Err)?;
+                self.passage.restart(point, true);
                 self.settle_instant(phase)?;
                 break;
             }
+            if !is_last && self.moves_diodes(&point) {
+                continue;
+            }
+            self.take_values(&point);
+            self.passage.restart(point, contradiction.is_none());
             self.journal.forget_jumps();
-            let settled = self.settle_instant(phase);
-            let decisions = self.decisions();
-            if tried.contains(&decisions) || tried.len() == MOST_STARTS {
+            let settled = self.settle_instant(std::mem::replace(&mut phase, Phase::Starting));
+            if is_last || tried.contains(&self.decisions()) {
                 contradiction.map_or(settled, Err)?;
                 break;
             }
@@ -118,9 +124,31 @@ impl<'a> Plant<'a> {
         fingerprint(self.cache.hard.iter().copied().chain(memories).map(|k| held[k]))
     }
 
-    /// Moves to the start for the present switches. If the written values contradict them, says how, and leaves it to a
+    /// Settles the diodes in a jump to the start `point` from what the user wrote, and says whether any has moved.
+    fn moves_diodes(&mut self, point: &[f64]) -> bool {
+        if !self.cache.hard.iter().any(|&k| self.flat.relations[k].test == Test::Conducts) {
+            return false;
+        }
+        let (mut raw, decisions) = (point.to_vec(), self.decisions());
+        let (held, generation) = (self.mode.kernel.held().to_vec(), self.generation);
+        self.dae.constrained().iter().for_each(|var| raw[var.index()] = 0.0);
+        self.dae.impose_starts(self.flat, &mut raw);
+        self.passage.restart(raw, false);
+        // What fails here fails again when everything settles.
+        self.settle_some(|test| test == Test::Conducts).ok();
+        let has_moved = self.decisions() != decisions;
+        if !has_moved && self.generation == generation {
+            self.mode.kernel.held_mut().copy_from_slice(&held);
+        }
+        has_moved
+    }
+
+    /// Moves to the start for the present switches, and gives its point if an event can need it. If the written values contradict them, says how, and leaves it to a
     /// jump to show the switches which way that pushes.
-    fn solve_start(&mut self) -> Result<Option<Failure>, Failure> {
+    fn solve_start(&mut self) -> Result<(Vec<f64>, Option<Failure>), Failure> {
+        if !self.cache.fits(self.mode.kernel.held()) {
+            self.change_family()?;
+        }
         let (flat, dae) = (self.flat, self.dae.clone());
         let (mut point, mut contradiction) = (Vec::new(), None);
         match dae.start(flat) {
@@ -129,7 +157,9 @@ impl<'a> Plant<'a> {
                 let mut solver = InstantSolver::new(flat, &dae, *instant, &self.cache.conventions);
                 solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
                 solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
-                contradiction = solver.contradiction(flat, &self.lookups, || "at the start".into());
+                contradiction = solver
+                    .failed_check(&self.lookups)
+                    .map(|failed| solver.contradiction(flat, &self.lookups, failed, "at the start"));
                 solver.point(&self.lookups, &mut point);
                 let required = solver.require(flat, &dae, &self.lookups, &point, &self.mode.recipe.choice.states);
                 required.map_err(|failure| contradiction.take().unwrap_or(failure))?;
@@ -143,8 +173,7 @@ impl<'a> Plant<'a> {
             dae.impose_starts(flat, &mut point);
         }
         let is_needed = self.mode.routines.point.roots.len() == point.len();
-        self.passage.restart(if is_needed { point } else { Vec::new() }, contradiction.is_none());
-        Ok(contradiction)
+        Ok((if is_needed { point } else { Vec::new() }, contradiction))
     }
 }
 

@@ -119,12 +119,14 @@ impl<'a> Stepper<'a> {
     /// Searches the last step, from `start` on, for a relation that changes.
     pub fn search(&mut self, plant: &mut Plant, start: f64) -> Found {
         let Self { integrator, watcher, watched, .. } = self;
-        let Mode { kernel, routines, guards, mixture, .. } = &mut *plant.mode;
+        let Mode { kernel, routines, guards, mixture, agreement_margins, .. } = &mut *plant.mode;
         watcher.search(start, integrator.time(), |time, margins| {
             move_kernel(&mut **integrator, kernel, &routines.watch, time);
             kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
             let (checked, margins) = guards.margins(kernel.held(), &plant.slack, watched, margins);
-            mixture.margins(kernel.held(), checked, margins);
+            let plain = *agreement_margins;
+            margins.iter_mut().zip(&checked[..plain]).for_each(|(margin, value)| *margin = *value);
+            mixture.margins(kernel.held(), &checked[plain..], &mut margins[plain..]);
         })
     }
 

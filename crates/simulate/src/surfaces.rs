@@ -224,7 +224,9 @@ fn driving(flat: &Flat, program: &Program, rates: &[ExprId], relations: &[[ExprI
     let mut seen = Memo::default();
     while let Some(root) = marks.pending.pop() {
         program.graph.visit(root, &mut seen, |_, node| {
-            if let Node::Leaf(Leaf::Held(held)) = node {
+            if let Node::Leaf(Leaf::Held(held)) = node
+                && held.index() < relations.len()
+            {
                 mark(&mut marks, held);
             }
         });

@@ -13,7 +13,7 @@ const RESOLUTION: f64 = 1e-9;
 /// after this many steady ratios.
 const STEADY: u32 = 3;
 /// One whose gaps have steadily shrunk by this factor is expected to go on.
-const COMMITTED: f64 = 1e-3;
+const COMMITTED: f64 = 1e-2;
 
 #[derive(Clone, Copy)]
 struct Series {
@@ -26,6 +26,8 @@ struct Series {
     /// The number of steady ratios in a row, and the gap at which they began.
     steady: u32,
     first_gap: f64,
+    /// While the gaps are below this, it is expected to go on, however unsteady the solver's error makes them.
+    committed_below: f64,
     /// Whether it counts when it triggers a reset, and not when it turns true.
     resets: bool,
 }
@@ -53,7 +55,16 @@ pub(crate) struct Zeno {
 impl Zeno {
     pub fn new(relations: usize) -> Self {
         let [time, gap, ratio, first_gap] = [f64::NAN; 4];
-        let never = Series { changed: f64::NEG_INFINITY, time, gap, ratio, steady: 0, first_gap, resets: false };
+        let never = Series {
+            changed: f64::NEG_INFINITY,
+            time,
+            gap,
+            ratio,
+            steady: 0,
+            first_gap,
+            committed_below: 0.0,
+            resets: false,
+        };
         Self { series: vec![never; relations], expected: Vec::new() }
     }
 
@@ -69,14 +80,17 @@ impl Zeno {
                 self.extend(relation, time)?;
             }
         }
+        let has_switched = || plant.flat.switches.iter().any(|switch| changed.contains(&switch.on.index()));
+        // A switch that moves with a reset may be what holds the ball.
+        let is_free = *has_written && !has_switched();
         for index in 0..if *has_written { plant.passage.crossed.len() } else { 0 } {
             let relation = plant.passage.crossed[index];
             let Series { time: last, gap: last_gap, .. } = self.series[relation];
             self.series[relation].resets = true;
             let accumulation = self.extend(relation, time)?;
-            let Series { gap, ratio, steady, first_gap, .. } = self.series[relation];
-            let is_committed = gap <= COMMITTED * first_gap && steady > 0;
-            if plant.passage.changed.contains(&relation) && ratio < 1.0 && (is_committed || plant.recoils(relation)) {
+            let Series { gap, committed_below, .. } = self.series[relation];
+            let is_committed = gap <= committed_below;
+            if is_free && plant.passage.changed.contains(&relation) && (is_committed || plant.recoils(relation)) {
                 self.expected.push(Expectation { accumulation, deadline: time + gap, since: last - last_gap });
             }
         }
@@ -97,7 +111,12 @@ impl Zeno {
         let ratio = gap / series.gap;
         let is_steady = ratio < 0.9999 && (ratio - series.ratio).abs() <= 0.1 * ratio.min(1.0 - ratio);
         let (steady, first_gap) = if is_steady { (series.steady + 1, series.first_gap) } else { (0, series.gap) };
-        *series = Series { time, gap, ratio, steady, first_gap, ..*series };
+        let committed_below = match series.committed_below {
+            _ if is_steady && gap <= COMMITTED * first_gap => 4.0 * gap,
+            below if gap <= below => below,
+            _ => 0.0,
+        };
+        *series = Series { time, gap, ratio, steady, first_gap, committed_below, ..*series };
         let left = if ratio < 0.9999 { gap * ratio / (1.0 - ratio) } else { 0.0 };
         let accumulation = Accumulation { relation, limit: time + left };
         if steady >= STEADY && left <= RESOLUTION * time { Err(accumulation) } else { Ok(accumulation) }

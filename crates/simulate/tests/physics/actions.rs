@@ -62,6 +62,13 @@ fn a_write_that_a_source_forbids_is_an_error() {
 }
 
 #[test]
+fn a_switch_undoes_a_write_by_a_jump() {
+    let model = "1:v(on = false) -> I:mass(2); when time > 1 { mass.f := 3 }";
+    check(model, ["mass.f"], 2.0, |_| [0.0]);
+    assert_eq!(simulate(model, &["mass.f"], &settings(2.0)).0.losses(), [9.0]);
+}
+
+#[test]
 fn a_written_flow_turns_a_diode_on_and_passes_a_switch_that_opens_with_it() {
     check("1:i -> I:coil(1), R:r(1), Diode:d; when time > 1 { coil.f := 2 }", ["coil.f"], 2.0, |t| {
         [2.0 * step(t, 1.0) * (1.0 - t).exp()]

@@ -95,3 +95,16 @@ fn a_resonant_charge_stops_at_twice_the_source() {
 fn a_diode_beside_a_nonlinear_resistor_blocks() {
     check("Se:u(sin(time)) -> 1:i -> Diode:d, R:r { e = f * abs(f) }", ["r.f"], 10.0, |t| [t.sin().max(0.0).sqrt()]);
 }
+
+#[test]
+fn diodes_see_the_impulses_of_the_start() {
+    check("Sf:j(2) -> 0:v -> I:l(1), Diode:d", ["l.f", "d.f"], 1.0, |_| [0.0, 2.0]);
+    check("0:v -> I:a(1, f0 = -2), I:b(1), Diode:d", ["a.f", "b.f"], 1.0, |_| [-2.0, 0.0]);
+    check("Se:u(1 - time) -> 1:i -> Diode:d, C:c(1)", ["c.e", "c.energy"], 1.0, |_| [1.0, 0.0]);
+}
+
+#[test]
+fn a_flow_passes_from_one_diode_to_its_opposite() {
+    let model = "Sf:j(cos(time)) -> 0:v -> Diode:a; 1:back -> Diode:b, v";
+    check(model, ["a.f", "b.f", "b.energy"], 10.0, |t| [t.cos().max(0.0), (-t.cos()).max(0.0), 0.0]);
+}

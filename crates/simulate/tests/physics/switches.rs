@@ -113,3 +113,14 @@ fn a_switch_may_change_the_states_of_a_pendulum() {
     let [angle, lost] = record.rows.last().unwrap().1[..] else { unreachable!() };
     assert!(angle.abs() < 1e-8 && (lost - (1.0 - 1f64.cos())).abs() < 1e-7, "{angle} {lost}");
 }
+
+#[test]
+fn a_short_is_found_when_it_begins_even_between_rows() {
+    check_fails("Se:u(sin(5 * time)) -> Switch:s(on = time < 0.05)", &["s.f"], &["`s` shorts `u`"]);
+    check_fails("Se:u(time - 2.5) -> 0:v -> I:l(1), Diode:d", &["l.f"], &["`d` shorts `u`", "time 2.5"]);
+}
+
+#[test]
+fn the_accounts_of_sources_that_share_a_flow_can_be_asked_for() {
+    check("Se:a(2), Se:b(2) -> 0:v", ["a.energy", "b.energy"], 1.0, |_| [0.0; 2]);
+}
