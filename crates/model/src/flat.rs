@@ -38,6 +38,8 @@ pub struct Flat {
     pub relations: Vec<Relation>,
     /// In order of their nodes.
     pub switches: Vec<Switch>,
+    /// For each switch, the written conditions that turn it off and on. An `on` is both; a diode has none.
+    pub switch_texts: Vec<[std::sync::Arc<str>; 2]>,
     pub whens: Vec<When>,
     pub charts: Charts,
     pub tables: Vec<Table>,

@@ -40,19 +40,18 @@ impl Journal {
             return;
         }
         let mut moved = Vec::new();
-        for switch in flat.switches.iter().filter(|switch| old[switch.on.index()] != new[switch.on.index()]) {
+        let switches = flat.switches.iter().zip(&flat.switch_texts);
+        for (switch, texts) in switches.filter(|(switch, _)| old[switch.on.index()] != new[switch.on.index()]) {
             let on = new[switch.on.index()] != 0.0;
             let cause = match (switch.control, on) {
-                (Control::Condition, true) => "its condition turns true",
-                (Control::Condition, false) => "its condition turns false",
-                (Control::Diode, true) => "its effort would be positive",
-                (Control::Diode, false) => "its flow would be negative",
-                (Control::Memory { .. }, true) => "on_when holds",
-                (Control::Memory { .. }, false) => "off_when holds",
+                (Control::Diode, true) => "its effort would be positive".to_owned(),
+                (Control::Diode, false) => "its flow would be negative".to_owned(),
+                (Control::Condition, _) => format!("its condition turns {on}: {}", texts[usize::from(on)]),
+                (Control::Memory { .. }, _) => texts[usize::from(on)].to_string(),
             };
             let subject = flat.names.path(flat.nodes[switch.node.index()].name);
             moved.push(format!("{subject} {}", if on { "on" } else { "off" }));
-            self.events.push(Event { time, kind: EventKind::Switch { on }, subject, cause: cause.into() });
+            self.events.push(Event { time, kind: EventKind::Switch { on }, subject, cause });
         }
         if !moved.is_empty() {
             let cause = listed(moved.into_iter());

@@ -1,5 +1,7 @@
 //! Lowers controlled junctions, `Switch` and `Diode`.
 
+use std::sync::Arc;
+
 use halfarrow_expr::{ExprId, HeldId};
 use halfarrow_syntax::Span;
 
@@ -13,6 +15,7 @@ impl<'a> Flattener<'a> {
     pub(super) fn declare_switch(&mut self, node: NodeId, name: NameId, span: Span) {
         let on = self.add_held(Test::Positive, ExprId::ZERO, name, span);
         self.flat.switches.push(Switch { node, on, control: Control::Condition });
+        self.flat.switch_texts.push(Default::default());
     }
 
     /// A diode has no `written` control.
@@ -25,7 +28,10 @@ impl<'a> Flattener<'a> {
         let place = self.flat.switches.partition_point(|switch| switch.node < node);
         let on = self.flat.switches[place].on;
         let (control, test, argument) = match written {
-            Some(written) => self.controlled(on, written, scope)?,
+            Some(written) => {
+                self.flat.switch_texts[place] = self.control_texts(written, scope);
+                self.controlled(on, written, scope)?
+            }
             None => {
                 let [on, flow, effort] =
                     [Attribute::On, Attribute::Quantity(Quantity::Flow), Attribute::Quantity(Quantity::Effort)]
@@ -68,6 +74,17 @@ impl<'a> Flattener<'a> {
             None => ExprId::ONE,
         };
         Ok((control, Test::Memory, start))
+    }
+
+    fn control_texts(&mut self, written: &'a template::Control, scope: &Scope<'a>) -> [Arc<str>; 2] {
+        let mut text = |place: usize| {
+            let (argument, _) = self.control_argument(written, place, scope)?;
+            self.resolved.texts.get(&argument.span).cloned()
+        };
+        match text(0) {
+            Some(condition) => [condition.clone(), condition],
+            None => [text(2).unwrap_or_default(), text(1).unwrap_or_default()],
+        }
     }
 
     /// One of [`CONTROLS`] as it is set or written, and the scope that it stands in.

@@ -33,6 +33,10 @@ impl Resolver<'_> {
         actions.iter().filter_map(action).collect()
     }
 
+    pub(super) fn keep_text(&mut self, span: Span) {
+        self.resolved.texts.insert(span, self.stated((), span).text);
+    }
+
     pub(super) fn stated<T>(&self, value: T, span: Span) -> Stated<T> {
         let lines = self.sources.snippet(span).split(['\n', '\r']).map(|line| without_comment(line).trim());
         Stated { value, text: lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ").into() }

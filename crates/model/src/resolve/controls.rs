@@ -31,6 +31,7 @@ impl Resolver<'_> {
                 None => (position < positional).then_some(position),
             };
             let value = self.expr(&argument.value, scope);
+            self.keep_text(value.span);
             match place.filter(|&place| control[place].is_none()) {
                 Some(place) => control[place] = Some(value),
                 None => self.stray_argument(node, argument, &CONTROLS, positional),

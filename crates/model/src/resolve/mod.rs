@@ -56,6 +56,7 @@ pub(crate) fn resolve(
             tables: Vec::new(),
             overrides: Vec::new(),
             override_texts: Vec::new(),
+            texts: FxHashMap::default(),
             experiment: Experiment::default(),
             has_units: false,
             has_typed_ports: false,

@@ -75,6 +75,7 @@ impl Resolver<'_> {
                 });
             }
             if let (Some(path), value) = (self.path(&path, &mut scope), self.expr(&value, &mut scope)) {
+                self.keep_text(value.span);
                 self.resolved.overrides.push(Override { path, value });
             }
         }

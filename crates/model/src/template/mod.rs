@@ -10,6 +10,7 @@ use std::sync::Arc;
 use halfarrow_expr::{Binary, Unary};
 use halfarrow_syntax::ast::{CompareOp, Direction, ProductOp, Role, SumOp};
 use halfarrow_syntax::{Diagnostic, FileId, Span, Symbol, Symbols};
+use rustc_hash::FxHashMap;
 
 use self::chart::{Chart, Property};
 use crate::domains::Domain;
@@ -27,6 +28,8 @@ pub(crate) struct Resolved {
     pub overrides: Vec<Override>,
     /// The sources that hold the paths and values of the overrides.
     pub override_texts: Vec<FileId>,
+    /// The arguments of switches and the values of overrides, each on one line.
+    pub texts: FxHashMap<Span, Arc<str>>,
     pub experiment: Experiment,
     /// Whether the user wrote any unit. Those of the library do not count.
     pub has_units: bool,

@@ -57,6 +57,10 @@ fn a_memory_watches_only_the_guard_that_can_change_it() {
     assert_eq!(["j", "k"].map(|path| start(&flat, switch(&flat, path).on)), [Some(1.0), Some(0.0)]);
 
     let set = Case { set: &["j.initially=false", "k.on=time > 2"], ..case(text) }.flat();
+    assert_eq!(
+        set.switch_texts,
+        [["c.e > 22", "c.e < 18"], ["time > 2", "time > 2"]].map(|texts| texts.map(Into::into))
+    );
     assert_eq!((start(&set, switch(&set, "j").on), switch(&set, "k").control), (Some(0.0), Control::Condition));
 }
 
