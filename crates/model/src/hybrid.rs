@@ -14,6 +14,8 @@ pub struct Switch {
     /// 0 or 1. Each switch has a relation of its own, which is always active.
     pub on: HeldId,
     pub control: Control,
+    /// Whether an expression or a column reads its `on`.
+    pub is_read: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

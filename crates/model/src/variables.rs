@@ -154,8 +154,10 @@ impl Flat {
         let variable = match attribute {
             Attribute::Quantity(quantity) => self.quantity(node, quantity),
             Attribute::On => {
-                let on = self.switch_of(node).expect("only a switch has this attribute").on;
-                return self.exprs.held(on);
+                let index = self.switches.binary_search_by_key(&node, |switch| switch.node);
+                let switch = &mut self.switches[index.expect("only a switch has this attribute")];
+                switch.is_read = true;
+                return self.exprs.held(switch.on);
             }
             Attribute::Power if self.is_thermal(node) => self.quantity(node, Quantity::Flow),
             Attribute::Power => {

@@ -16,7 +16,8 @@ pub fn analyse(flat: &Flat) -> Analysis {
         span,
         evaluator: Evaluator::Interpreter,
         may_couple: true,
-        logs_events: false,
+        // So that the position of every diode is known.
+        logs_events: true,
     };
     match Plant::new(flat, &[], setup) {
         Ok(mut plant) => {

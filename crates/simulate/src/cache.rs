@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use halfarrow_equations::{Asked, Dae, Depth, Form, Switching};
-use halfarrow_expr::{Evaluator, VarId};
-use halfarrow_model::{Flat, Test};
+use halfarrow_expr::VarId;
+use halfarrow_model::{Control, Flat, Switch, Test};
 use rustc_hash::FxHashMap;
 
 use crate::fault::Failure;
 use crate::guards::Authority;
 use crate::instant::InstantSolver;
 use crate::mode::{Conventions, Mode, Recipe};
+use crate::plant::Setup;
 use crate::surfaces::Surface;
 
 /// All that is cached stays within about this many bytes, unless one family alone takes more.
@@ -62,14 +63,12 @@ pub(crate) struct Cache<'a> {
 }
 
 impl<'a> Cache<'a> {
-    pub fn new(
-        flat: &'a Flat,
-        asked: Asked,
-        evaluator: Evaluator,
-        has_writes: bool,
-        depth: Depth,
-        may_couple: bool,
-    ) -> Self {
+    pub fn new(flat: &'a Flat, asked: Asked, setup: &Setup, has_writes: bool, depth: Depth) -> Self {
+        let is_unobserved =
+            |switch: &&Switch| switch.control == Control::Diode && !switch.is_read && !setup.logs_events;
+        let mut unobserved: Vec<usize> =
+            flat.switches.iter().filter(is_unobserved).map(|switch| switch.on.index()).collect();
+        unobserved.sort_unstable();
         let authority = |test| if test == Test::Memory { Authority::Nobody } else { Authority::Guards };
         let authorities = flat.relations.iter().map(|relation| authority(relation.test)).collect();
         Self {
@@ -77,9 +76,9 @@ impl<'a> Cache<'a> {
             asked,
             switching: Switching::new(flat),
             hard: Vec::new(),
-            conventions: Conventions { evaluator, authorities, hands_on: has_writes },
+            conventions: Conventions { evaluator: setup.evaluator, authorities, hands_on: has_writes, unobserved },
             depth,
-            may_couple,
+            may_couple: setup.may_couple,
             families: Vec::new(),
             places: FxHashMap::default(),
             present: 0,
@@ -97,11 +96,9 @@ impl<'a> Cache<'a> {
 
     /// Whether the present equations are those for these held values.
     #[inline]
-    pub fn fits(&mut self, held: &[f64]) -> bool {
-        self.hard.is_empty() || {
-            self.want(held);
-            self.wanted == self.families[self.present].positions
-        }
+    pub fn fits(&self, held: &[f64]) -> bool {
+        let positions = &self.families[self.present].positions;
+        self.hard.chunks(64).zip(positions).all(|(relations, &present)| word(relations, held) == present)
     }
 
     /// The first mode of all.
@@ -186,9 +183,8 @@ impl<'a> Cache<'a> {
     }
 
     fn want(&mut self, held: &[f64]) {
-        let word = |relations: &[usize]| relations.iter().fold(0, |word, &k| word << 1 | u64::from(held[k] != 0.0));
         self.wanted.clear();
-        self.wanted.extend(self.hard.chunks(64).map(word));
+        self.wanted.extend(self.hard.chunks(64).map(|relations| word(relations, held)));
     }
 
     fn take(&mut self, place: usize, is_wanted: impl Fn(&Recipe) -> bool) -> Option<Box<Mode>> {
@@ -323,4 +319,9 @@ impl<'a> Cache<'a> {
         program.merge(&low, dae.shared, halfarrow_expr::HeldId::new(follower), !is_on);
         Ok(program)
     }
+}
+
+#[inline]
+fn word(relations: &[usize], held: &[f64]) -> u64 {
+    relations.iter().fold(0, |word, &k| word << 1 | u64::from(held[k] != 0.0))
 }

@@ -10,12 +10,18 @@ use rustc_hash::{FxHashSet, FxHasher};
 
 /// No history is kept of this many rounds, which is all that most instants take.
 const CAREFREE: usize = 3;
-const LAST_STAGE: i32 = 3;
+/// For each stage, how many times the usual rounding a diode may overlook.
+const LENIENCY: [f64; 4] = [1.0, 1.0, 1e3, 1e6];
 
 pub(crate) struct Cycles {
     rounds: usize,
-    most_rounds: usize,
-    stage: i32,
+    relations: usize,
+    stage: usize,
+    history: Option<Box<History>>,
+}
+
+#[derive(Default)]
+struct History {
     visited: FxHashSet<u64>,
     /// The values of the round before, and which have changed in this stage.
     last: Vec<f64>,
@@ -23,23 +29,22 @@ pub(crate) struct Cycles {
 }
 
 impl Cycles {
+    #[inline]
     pub fn new(relations: usize) -> Self {
-        let (visited, last, moving) = Default::default();
-        Self { rounds: 0, most_rounds: 1000 + 10 * relations, stage: 0, visited, last, moving }
+        Self { rounds: 0, relations, stage: 0, history: None }
     }
 
     pub fn is_one_at_a_time(&self) -> bool {
         self.stage > 0
     }
 
-    /// How many times the usual rounding a diode may overlook.
     pub fn leniency(&self) -> f64 {
-        if self.stage < 2 { 1.0 } else { 1e3f64.powi(self.stage - 1) }
+        LENIENCY[self.stage]
     }
 
     /// Call when more than the held values has changed, so that meeting them again is no cycle.
     pub fn forget(&mut self) {
-        self.visited.clear();
+        self.history.iter_mut().for_each(|history| history.visited.clear());
     }
 
     /// Notes the outcome of a round.
@@ -54,18 +59,19 @@ impl Cycles {
 
     #[cold]
     fn remember(&mut self, held: &[f64]) -> Result<(), Vec<usize>> {
-        self.moving.extend((0..self.last.len()).filter(|&k| self.last[k] != held[k]));
-        held.clone_into(&mut self.last);
-        let is_repeat = !self.visited.insert(fingerprint(held.iter().copied()));
-        if self.rounds >= self.most_rounds || (is_repeat && self.stage == LAST_STAGE) {
-            self.moving.sort_unstable();
-            self.moving.dedup();
-            return Err(std::mem::take(&mut self.moving));
+        let History { visited, last, moving } = &mut **self.history.get_or_insert_default();
+        moving.extend((0..last.len()).filter(|&k| last[k] != held[k]));
+        held.clone_into(last);
+        let is_repeat = !visited.insert(fingerprint(held.iter().copied()));
+        if self.rounds >= 1000 + 10 * self.relations || (is_repeat && self.stage + 1 == LENIENCY.len()) {
+            moving.sort_unstable();
+            moving.dedup();
+            return Err(std::mem::take(moving));
         }
         if is_repeat {
             self.stage += 1;
-            self.visited.clear();
-            self.moving.clear();
+            visited.clear();
+            moving.clear();
         }
         Ok(())
     }

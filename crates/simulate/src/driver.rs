@@ -73,7 +73,7 @@ impl From<Failure> for Ending {
 }
 
 /// A switch that moves within this share of the run after an instant was tied there, and belongs to it.
-const TIE: f64 = 1e-12;
+const TIE: f64 = 1e-10;
 
 struct Run<'a> {
     plant: Plant<'a>,

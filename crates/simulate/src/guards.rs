@@ -32,7 +32,7 @@ pub(crate) enum Authority {
     Guards,
     /// It is a hard switch's, so another value needs other equations.
     Plant,
-    /// It is a memory, or follows the sides of a threshold that is being slid along.
+    /// It is a memory or a kink, or follows the sides of a threshold that is being slid along.
     Nobody,
 }
 

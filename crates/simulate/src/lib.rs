@@ -19,6 +19,7 @@ mod interface;
 mod jacobian;
 mod journal;
 mod kernel;
+mod kinks;
 mod mode;
 mod pace;
 mod plant;

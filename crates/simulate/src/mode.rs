@@ -10,6 +10,7 @@ use crate::forcing::Forcing;
 use crate::guards::{Authority, Guards};
 use crate::jacobian::{Jacobian, JacobianPlan};
 use crate::kernel::{Kernel, Routine};
+use crate::kinks::bend;
 use crate::stepper::Seat;
 use crate::surfaces::{Mixture, Surface, Thresholds};
 
@@ -30,6 +31,8 @@ pub(crate) struct Conventions {
     pub authorities: Vec<Authority>,
     /// Whether an event may have to hand the states on: a hard switch may move, or an action write to one.
     pub hands_on: bool,
+    /// The relations of the diodes whose switching nobody asks about, in order.
+    pub unobserved: Vec<usize>,
 }
 
 pub(crate) struct Routines {
@@ -101,7 +104,7 @@ impl Mode {
             |exprs: &mut dyn Iterator<Item = ExprId>| exprs.map(|expr| program.express(expr)).collect::<Vec<_>>();
         let mut delays = express(&mut signals.delays.iter().flat_map(|delay| [delay.source, delay.lag]));
         let slopes = express(&mut dae.slopes().iter().copied().filter(|_| choice.movable));
-        let triggers = express(&mut signals.triggers.iter().copied());
+        let mut triggers = express(&mut signals.triggers.iter().copied());
         let mut reads = express(&mut signals.reads.iter().copied());
         let agreements = signals.agreements.iter().flat_map(|agreement| [agreement.residual, agreement.magnitude]);
         let mut row = express(&mut signals.columns.iter().copied().chain(agreements));
@@ -110,8 +113,12 @@ impl Mode {
             Capacity::Varying(expr) => Some(expr),
         }));
 
-        let thresholds = Thresholds::new(flat, &mut program.graph, &relations);
         let mut authorities = conventions.authorities.clone();
+        let soft = conventions.unobserved.iter().copied().filter(|&k| authorities[k] == Authority::Guards);
+        let soft: Vec<usize> = soft.filter(|_| surfaces.is_empty() && !is_coupled).collect();
+        let lists = &mut [&mut rates, &mut point, &mut delays, &mut reads, &mut row, &mut triggers];
+        bend(&mut program, &soft, &mut relations, lists).into_iter().for_each(|k| authorities[k] = Authority::Nobody);
+        let thresholds = Thresholds::new(flat, &mut program.graph, &relations);
         let others = &mut [&mut point, &mut delays, &mut reads, &mut row];
         let (mixture, mixed) = Mixture::new(flat, &mut program, surfaces, &mut rates, &mut relations, others);
         mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);

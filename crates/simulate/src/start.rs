@@ -48,7 +48,7 @@ impl<'a> Plant<'a> {
         let logic = Logic::new(flat);
         let asked =
             Asked { columns: columns.iter().map(|column| column.expr).collect(), reads: logic.reads().to_vec() };
-        let mut cache = Cache::new(flat, asked, setup.evaluator, !logic.targets().is_empty(), depth, setup.may_couple);
+        let mut cache = Cache::new(flat, asked, &setup, !logic.targets().is_empty(), depth);
         let mut held = first_guess(flat);
         let mut mode = cache.first(&held, is_coupled).or_else(|failure| {
             let undecided = flat.switches.iter().map(|switch| switch.on.index());

@@ -14,7 +14,7 @@ impl<'a> Flattener<'a> {
     /// Gives it its state, which may be read before the switch is defined.
     pub(super) fn declare_switch(&mut self, node: NodeId, name: NameId, span: Span) {
         let on = self.add_held(Test::Positive, ExprId::ZERO, name, span);
-        self.flat.switches.push(Switch { node, on, control: Control::Condition });
+        self.flat.switches.push(Switch { node, on, control: Control::Condition, is_read: false });
         self.flat.switch_texts.push(Default::default());
     }
 
@@ -33,9 +33,9 @@ impl<'a> Flattener<'a> {
                 self.controlled(on, written, scope)?
             }
             None => {
-                let [on, flow, effort] =
-                    [Attribute::On, Attribute::Quantity(Quantity::Flow), Attribute::Quantity(Quantity::Effort)]
-                        .map(|attribute| self.flat.attribute(node, attribute));
+                let [flow, effort] =
+                    [Quantity::Flow, Quantity::Effort].map(|its| self.flat.attribute(node, Attribute::Quantity(its)));
+                let on = self.flat.exprs.held(on);
                 (Control::Diode, Test::Conducts, self.flat.exprs.select(on, flow, effort))
             }
         };

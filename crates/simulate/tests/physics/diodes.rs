@@ -108,3 +108,23 @@ fn a_flow_passes_from_one_diode_to_its_opposite() {
     let model = "Sf:j(cos(time)) -> 0:v -> Diode:a; 1:back -> Diode:b, v";
     check(model, ["a.f", "b.f", "b.energy"], 10.0, |t| [t.cos().max(0.0), (-t.cos()).max(0.0), 0.0]);
 }
+
+#[test]
+fn many_diodes_beside_resistors_are_kinks_unless_they_are_asked_about() {
+    // Each capacitor charges from the ramp once that passes its own start.
+    let model =
+        "Se:u(time) -> 0:bus; for k in 1..40 { bus -> 1:j[k] -> Diode:d[k], R:r[k](1), C:c[k](1, e0 = k / 10) }";
+    let exact = |t: f64| [if t < 2.0 { 2.0 } else { t - 1.0 + (2.0 - t).exp() }];
+    for (wants_events, events) in [(false, 0), (true, 40)] {
+        let mut flat = flatten_text(model).unwrap();
+        let (columns, mut record) =
+            (flat.columns(&["c[20].e"]).unwrap(), Record { is_quiet: !wants_events, ..Record::default() });
+        let outcome = run(&flat, &columns, &settings(5.0), &mut record);
+        assert_eq!((outcome.events, outcome.modes, record.rows.len()), (events, 1, 17));
+        assert!(
+            record.rows.iter().all(|(time, values)| (values[0] - exact(*time)[0]).abs() < 1e-7),
+            "{:?}",
+            record.rows
+        );
+    }
+}

@@ -23,6 +23,7 @@ struct Record {
     rows: Vec<(f64, Vec<f64>)>,
     remarks: Vec<String>,
     events: Vec<Event>,
+    is_quiet: bool,
 }
 
 impl Record {
@@ -49,7 +50,7 @@ impl Observer for Record {
     }
 
     fn wants_events(&self) -> bool {
-        true
+        !self.is_quiet
     }
 
     fn event(&mut self, event: Event) -> ControlFlow<()> {

@@ -124,3 +124,18 @@ fn a_short_is_found_when_it_begins_even_between_rows() {
 fn the_accounts_of_sources_that_share_a_flow_can_be_asked_for() {
     check("Se:a(2), Se:b(2) -> 0:v", ["a.energy", "b.energy"], 1.0, |_| [0.0; 2]);
 }
+
+#[test]
+fn small_linear_modes_are_exact_at_any_tolerance() {
+    let model = "Se:u(5) -> 1:i -> Diode:d, I:l(1), C:c(1)";
+    let loose = Settings { rtol: 1e-2, ..settings(8.0) };
+    let outcome = check_with(model, ["c.e"], &loose, 1e-13, |t| [5.0 - 5.0 * t.min(std::f64::consts::PI).cos()]);
+    assert_eq!(outcome.method, Method::Exact);
+}
+
+#[test]
+fn a_fast_ring_that_is_not_excited_does_not_slow_the_search() {
+    let model = "1:ring -> I:l(1e-9), C:c(1e-9); Sf:j(1) -> C:tank(1); output late = tank.e > 0.7";
+    let outcome = check_with(model, ["late"], &settings(1.0), 0.0, |t| [step(t, 0.7)]);
+    assert!(outcome.work.steps < 10_000, "{outcome:?}");
+}

@@ -1,7 +1,7 @@
 //! Picks the method, and changes it as the run goes.
 //!
-//! - A linear problem with a constant forcing and no events to look for is stepped exactly: at once if it is small,
-//!   and otherwise once other methods have cost as much as the exponential would.
+//! - A linear problem with a constant forcing is stepped exactly: at once if it is small, and otherwise, if there are
+//!   no events to look for, once other methods have cost as much as the exponential would.
 //! - Anything else starts explicit, and turns implicit when stability has bounded several steps. A huge
 //!   problem that is very stiff at its start begins implicit.
 //! - Small stiff problems go to Radau, or at loose tolerances to the Rosenbrock method, and large ones to BDF,
@@ -184,7 +184,7 @@ impl Auto {
         let is_asked_for = self.options.method == Method::Exact;
         let is_candidate = self.options.method == Method::Auto
             && states <= exact::MOST_STATES
-            && !self.options.watched
+            && (!self.options.watched || states <= ALWAYS_EXACT)
             && !self.has_given_up_exact
             && problem.ode.is_autonomous();
         self.suits_exact = (is_asked_for || is_candidate) && problem.ode.is_linear();
@@ -206,6 +206,12 @@ impl Auto {
     fn choose(&mut self, track: &mut Track, problem: &mut Problem) -> Method {
         if self.suits_exact && self.method != Method::Exact && self.has_paid_for_exact(track, problem.work) {
             return Method::Exact;
+        }
+        if let Active::Exact(exact) = &self.active {
+            // An implicit method steps over what is not excited.
+            self.has_given_up_exact |= exact.is_crawling(track);
+            self.suits_exact &= !self.has_given_up_exact;
+            return if self.suits_exact { Method::Exact } else { Method::Rk };
         }
         if let Active::Rk(rk) = &mut self.active {
             if let Some(stiffness) = rk.stiffness() {

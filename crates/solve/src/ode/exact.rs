@@ -3,11 +3,13 @@
 //! With a constant `b` the solution is exact but for rounding, at the ends of steps and between them. Otherwise `b`
 //! is replaced by a polynomial of degree 5 through Chebyshev points, and the step is halved until the response to
 //! what that misses is within the tolerance. Steps are the output interval over a power of two, and end on their own
-//! multiples. Propagators are kept for the matrices used most recently.
+//! multiples. Propagators are kept for the matrices used most recently. Where events keep the steps short, a Taylor
+//! series takes their place.
 //!
 //! Limit: the matrices are dense, so time grows with the cube of the number of states.
 
 use super::propagator::Propagator;
+use super::series::{self, Series};
 use super::track::{Problem, Scheme, Setback, Stride, Track};
 use super::vector::accumulate;
 use super::{Method, Options, StepError};
@@ -22,6 +24,7 @@ const NODES: [f64; 6] = [0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084
 const CHECKS: [f64; 2] = [0.21, 0.52];
 /// Local errors are held to this share of the tolerance.
 const SHARE: f64 = 0.3;
+const MOST_RADIANS: f64 = 1e6;
 
 /// One matrix that the problem has had.
 struct Mode {
@@ -48,6 +51,9 @@ pub struct Exact {
     zero: Vec<f64>,
     defect: Vec<f64>,
     response: Vec<f64>,
+    series: Series,
+    /// Whether that holds the last step.
+    is_series: bool,
     restarts: u64,
     misses: u64,
 }
@@ -110,6 +116,8 @@ impl Exact {
             zero: vec![0.0; states],
             defect: vec![0.0; states],
             response: vec![0.0; states],
+            series: Series::default(),
+            is_series: false,
             restarts: 0,
             misses: 0,
         }
@@ -120,6 +128,36 @@ impl Exact {
         self.misses > CACHE_ENTRIES as u64 && 2 * self.misses > self.restarts
     }
 
+    /// Whether following an oscillation that may not even be excited would take millions of steps.
+    pub fn is_crawling(&self, track: &Track) -> bool {
+        let age = self.since.map(|since| track.time - since).filter(|_| !self.modes.is_empty());
+        age.is_some_and(|age| {
+            let lasting =
+                |&(re, im): &(f64, f64)| im * (track.span - track.time).min(30.0 / -re.min(-0.0) - age) > MOST_RADIANS;
+            self.modes[0].eigenvalues.iter().any(|mode| lasting(mode) && mode.1 * age > 1e-3 * MOST_RADIANS)
+        })
+    }
+
+    /// Takes the step by a series, if it is short enough.
+    fn try_series(&mut self, track: &mut Track, bound: f64, limit: f64) -> bool {
+        let Mode { is_forced, propagator, .. } = &self.modes[0];
+        let end = if limit - track.time <= 1.25 * bound { limit } else { track.time + bound };
+        let stride = Stride::between(track.time, end);
+        // Unless events cut it short, a step on the grid is one product.
+        let is_cut = self.is_watched || (end == limit && stride.length < self.spacing);
+        if *is_forced || !is_cut || stride.length * propagator.norm > series::REACH || stride.length <= 0.0 {
+            return false;
+        }
+        self.series.expand(&propagator.matrix, propagator.norm, &track.x, &self.forcing, stride.length);
+        self.series.sum(1.0, &mut track.other);
+        let is_finite = track.other.iter().all(|x| x.is_finite());
+        if is_finite {
+            track.other.iter_mut().filter(|x| x.abs() < 1e-250).for_each(|x| *x = 0.0);
+            track.accept(stride, 1.0);
+        }
+        is_finite
+    }
+
     /// Puts the present matrix first in the cache.
     fn enter_mode(&mut self, track: &Track, problem: &mut Problem) -> Result<(), Undefined> {
         let (n, is_forced) = (track.x.len(), !problem.ode.is_autonomous());
@@ -127,7 +165,8 @@ impl Exact {
         problem.work.jacobians += 1;
         problem.ode.jacobian(track.time, &track.x, &mut self.values, None)?;
         self.restarts += 1;
-        match self.modes.iter().position(|mode| mode.is_forced == is_forced && mode.values == self.values) {
+        match self.modes.iter().position(|mode| mode.is_forced == is_forced && mode.values.iter().eq(&self.values)) {
+            Some(0) => {}
             Some(found) => self.modes[..=found].rotate_right(1),
             None => {
                 let matrix = state_matrix(n, problem.ode.pattern(), &self.values)?;
@@ -234,6 +273,10 @@ impl Scheme for Exact {
         }
         let age = track.time - *self.since.get_or_insert(track.time);
         let mut bound = self.followable(age).min(track.longest()).max(track.shortest());
+        self.is_series = self.try_series(track, bound.min(self.longest), limit);
+        if self.is_series {
+            return Ok(());
+        }
         loop {
             let mut spacing = self.spacing;
             while spacing > bound * 1.001 {
@@ -260,7 +303,11 @@ impl Scheme for Exact {
     }
 
     fn interpolate(&mut self, track: &Track, t: f64, _only: Option<&[u32]>, x: &mut [f64]) {
-        self.propagate(&track.other, Stride::between(track.start, track.time), t, x);
+        if self.is_series {
+            self.series.sum(track.fraction(t), x);
+        } else {
+            self.propagate(&track.other, Stride::between(track.start, track.time), t, x);
+        }
     }
 
     fn method(&self) -> Method {

@@ -17,6 +17,7 @@ mod propagator;
 mod radau;
 mod rk;
 mod rosenbrock;
+mod series;
 mod spectrum;
 mod track;
 mod vector;

@@ -29,9 +29,9 @@ struct Level {
 
 pub struct Propagator {
     states: usize,
-    matrix: Vec<f64>,
+    pub matrix: Vec<f64>,
     /// The norm of the balanced matrix.
-    norm: f64,
+    pub norm: f64,
     /// From the longest, each half as long as the last.
     levels: Vec<Level>,
     scratch: [Vec<f64>; 2],

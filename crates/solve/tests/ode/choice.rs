@@ -21,11 +21,11 @@ fn turns(mut problem: Problem, span: f64) -> Vec<(Method, u64)> {
 }
 
 #[test]
-fn small_linear_problems_are_stepped_exactly_unless_watched() {
-    let mut problem = oscillator(1.0);
+fn small_linear_problems_are_stepped_exactly_and_followed_if_watched() {
     assert_eq!(turns(oscillator(1.0), 100.0), [(Method::Exact, 20)]);
+    let mut problem = oscillator(1.0);
     let options = Options { watched: true, ..problem.options(Method::Auto, 1e-6, 100.0) };
-    assert!(matches!(run(&mut problem, &options).1[..], [(Method::Rk, _)]));
+    assert!(matches!(run(&mut problem, &options).1[..], [(Method::Exact, 100..200)]));
 }
 
 #[test]
