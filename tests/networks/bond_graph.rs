@@ -219,6 +219,11 @@ fn declaration(law: Law, name: &str, form: Form, network: &Network) -> String {
 /// A condition that changes at each turn of the schedule.
 fn condition(schedule: Schedule, at_first: bool, time_unit: f64) -> String {
     let time = |tick| number(f64::from(tick) * Schedule::TICK * time_unit);
+    if let Some((period, width)) =
+        Schedule::PULSES.into_iter().find(|&pulses| Schedule::turns_of_pulses(pulses) == schedule.turns)
+    {
+        return format!("pulse({}, {width} / {period}) {} 0.5", time(period), if at_first { '>' } else { '<' });
+    }
     let turns: Vec<String> = schedule.turning().map(time).collect();
     let (first, rest) = turns.split_at(usize::from(at_first).min(turns.len()));
     let spans = rest.chunks(2).map(|span| match span {

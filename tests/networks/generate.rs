@@ -12,6 +12,8 @@ pub enum Values {
     Round,
     /// Mild, in units from nanoseconds to hours and from milliohms to tens of kilohms.
     Rescaled,
+    /// Resistors over six decades, and storages over two.
+    Spread,
     /// Resistors over twelve decades.
     WideResistors,
     /// Resistors and storages over six decades each. Not for both kinds of storage, which would ring for ever.
@@ -117,6 +119,7 @@ impl Recipe {
 
     fn law(self, kind: u8, rng: &mut Rng) -> Law {
         let (resistor_decades, storage_decades) = match self.values {
+            Values::Spread => (6.0, 2.0),
             Values::WideResistors => (12.0, 1.0),
             Values::Wide => (6.0, 6.0),
             _ => (1.0, 1.0),
@@ -135,6 +138,10 @@ impl Recipe {
             b'F' => Law::Current(self.wave(rng)),
             b'T' => Law::Transformer(self.signed(rng)),
             b'G' => Law::Gyrator(self.signed(rng)),
+            b'S' if rng.u8(..4) == 0 => {
+                let turns = Schedule::turns_of_pulses(Schedule::PULSES[rng.usize(..Schedule::PULSES.len())]);
+                Law::Switch(Schedule { starts_closed: rng.bool(), turns })
+            }
             b'S' => {
                 // Half of the switches keep to a few ticks, so that they often turn together.
                 let stride = if rng.bool() { 1 } else { 7 };

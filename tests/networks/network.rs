@@ -70,6 +70,13 @@ impl Schedule {
     pub const TICK: f64 = 1.0 / 16.0;
     pub const TICKS: u32 = u32::BITS;
 
+    /// Pairs of a period and the width of its pulse, in ticks. None turns at the last tick.
+    pub const PULSES: [(u32, u32); 5] = [(3, 1), (5, 1), (5, 3), (6, 3), (7, 5)];
+
+    pub fn turns_of_pulses((period, width): (u32, u32)) -> u32 {
+        (1..Self::TICKS).filter(|tick| [0, width].contains(&(tick % period))).map(|tick| 1 << tick).sum()
+    }
+
     pub fn turning(self) -> impl Iterator<Item = u32> {
         (0..Self::TICKS).filter(move |tick| self.turns >> tick & 1 == 1)
     }

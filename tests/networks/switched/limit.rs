@@ -46,7 +46,7 @@ pub fn simulate(network: &Network, epsilon: f64) -> Option<Limit> {
         _ => Wide::default(),
     };
     let mut now = Point { levels: equations.iter().map(level).collect(), unknowns: Vec::new(), closed: 0 };
-    let mut circuit = Circuit { equations: &equations, structure, epsilon, factors: HashMap::new() };
+    let mut circuit = Circuit { equations: &equations, structure, epsilon, last_turn: 0.0, factors: HashMap::new() };
     let (probes, short) = (probes(network), epsilon.sqrt());
     let (mut rows, mut lost) = (Vec::new(), 0.0);
     for tick in 0..=Schedule::TICKS {
@@ -64,7 +64,7 @@ pub fn simulate(network: &Network, epsilon: f64) -> Option<Limit> {
                     return None;
                 }
             }
-            now = after;
+            (now, circuit.last_turn) = (after, time);
         }
         if tick % TICKS_A_ROW == 0 {
             // Two more short steps leave the impulses behind.
@@ -115,6 +115,8 @@ struct Circuit<'a> {
     equations: &'a [Equation],
     structure: Structure,
     epsilon: f64,
+    /// Steps grow slowly from then on, since a diode may soon turn for a short while.
+    last_turn: f64,
     /// By what is closed, and the bits of the step.
     factors: HashMap<(u128, u64), Factors>,
 }
@@ -138,9 +140,12 @@ impl Circuit<'_> {
     fn advance(&mut self, from: &Point, time: f64, step: f64) -> Result<Point, [f64; 2]> {
         if step <= SHORTEST_STEP {
             let to = self.euler(from, time + step, step);
+            if to.closed != from.closed {
+                self.last_turn = time + step;
+            }
             return if self.diverges(&to) { Err([time, time + step]) } else { Ok(to) };
         }
-        if step <= LONGEST_STEP
+        if step <= LONGEST_STEP.min(8.0 * (time - self.last_turn))
             && let Some(to) = self.extrapolated(from, time, step)
         {
             return Ok(to);

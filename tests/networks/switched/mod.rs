@@ -8,7 +8,9 @@ use halfarrow::Method;
 
 use crate::generate::{Recipe, Values};
 use crate::search::for_networks;
-use properties::{fails_in_time, follows_the_limit, follows_the_limit_by, jumps_as_the_limit_does};
+use properties::{
+    fails_in_time, follows_the_limit, follows_the_limit_by, follows_the_limit_by_default, jumps_as_the_limit_does,
+};
 
 const EVERYTHING: Recipe = Recipe::of("RRRCCIIEFTSsDd").nodes(5);
 
@@ -80,6 +82,43 @@ fn all_methods_agree() {
     for method in [Method::Rk, Method::Rosenbrock, Method::Bdf, Method::Radau] {
         for_networks(3, EVERYTHING, |network| follows_the_limit_by(network, |options| options.method(method)));
     }
+}
+
+#[test]
+fn all_evaluators_agree() {
+    for evaluator in ["native", "batched"] {
+        for_networks(4, EVERYTHING, |network| follows_the_limit_by(network, |options| options.evaluator(evaluator)));
+    }
+}
+
+#[test]
+fn steady_sources() {
+    for_networks(20, Recipe::of("RRCCIIEFTSsDd").steady(), follows_the_limit);
+}
+
+#[test]
+fn default_tolerances() {
+    for_networks(40, EVERYTHING.values(Values::Rescaled), follows_the_limit_by_default);
+}
+
+#[test]
+fn many_diodes() {
+    for_networks(10, Recipe::of("RCIEsDDDddB").nodes(8), follows_the_limit_by_default);
+}
+
+#[test]
+fn many_diodes_that_tie() {
+    for_networks(10, Recipe::of("RCIEsDDDddB").values(Values::Round), follows_the_limit_by_default);
+}
+
+#[test]
+fn resistors_over_many_decades() {
+    for_networks(20, Recipe::of("RRRCCIIESsDDd").values(Values::WideResistors), follows_the_limit_by_default);
+}
+
+#[test]
+fn values_over_several_decades() {
+    for_networks(20, Recipe::of("RRRCCIIESsDDd").values(Values::Spread), follows_the_limit_by_default);
 }
 
 #[test]

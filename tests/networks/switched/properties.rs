@@ -1,18 +1,24 @@
 //! What must hold for a switched network.
 
-use halfarrow::{Error, ErrorKind, EventKind, Options, Results};
+use std::ops::ControlFlow;
+
+use halfarrow::{Ending, Error, ErrorKind, EventKind, Model, Observer, Options, Results};
 
 use super::limit::{self, Limit, TICKS_A_ROW, VANISHING};
-use crate::bond_graph::{Form, Spelling, port_paths};
+use crate::bond_graph::{Form, Spelling, port_paths, text};
 use crate::network::{Law, Network, Part, Schedule};
 use crate::properties::{Failure, RTOL, Verdict, balance, run};
 
 /// Relative to the largest level or energy of the run. The reference is good to a tenth of it.
 const TOLERANCE: f64 = 2e-5;
+/// The global error may be some hundred times the default `rtol`.
+const DEFAULT_TOLERANCE: f64 = 5e-4;
 /// For the accounts, in which the reference has no part.
 const ENERGY_TOLERANCE: f64 = 1e-6;
 /// How far from the reference's divergence the run may end. A source may leave zero as slowly as a parabola.
 const TIME_TOLERANCE: f64 = 1e-3;
+/// Far more than any of these networks needs.
+const MOST_STEPS: u32 = 50_000;
 
 type Checked = Result<(), Failure>;
 
@@ -34,12 +40,7 @@ pub fn jumps_as_the_limit_does(network: &Network) -> Verdict {
 pub fn follows_the_limit_by(network: &Network, choose: impl Fn(Options) -> Options) -> Verdict {
     let limit = limit::simulate(network, VANISHING).filter(|limit| limit.divergence.is_none())?;
     let checked_run = |with_energy| {
-        let results = run(network, &choose(options(network, with_energy))).map_err(|error| {
-            let kind = if error.kind() == ErrorKind::Run { "the run fails" } else { "a sound network is refused" };
-            Failure { kind, detail: error.to_string() }
-        })?;
-        require(results.time().len() == limit.rows.len(), "wrong rows", || format!("{:?}", results.time()))?;
-        compare(network, &results, &limit)?;
+        let results = run_beside(network, &choose(options(network, with_energy)), &limit, TOLERANCE)?;
         keeps_the_laws(network, &results)?;
         balance(network, &results).map(|()| results)
     };
@@ -48,6 +49,45 @@ pub fn follows_the_limit_by(network: &Network, choose: impl Fn(Options) -> Optio
         logs_each_turn(network, &results)?;
         accounts_for_energy(network, &results, &limit)
     }))
+}
+
+/// As most people run a model: at the default tolerances, and asking for few variables.
+pub fn follows_the_limit_by_default(network: &Network) -> Verdict {
+    let limit = limit::simulate(network, VANISHING).filter(|limit| limit.divergence.is_none())?;
+    // A small resistor turns the permitted error of a capacitor into a large one of its own flow.
+    let parts = one_ports(network)
+        .filter(|(_, part)| matches!(part.law, Law::Capacitor(..) | Law::Coil(..) | Law::Resistor(0.1..)));
+    let paths: Vec<_> = parts.map(|(name, part)| level(network, &name, part.law).0).collect();
+    (!paths.is_empty())
+        .then(|| run_beside(network, &rows(network).variables(paths), &limit, DEFAULT_TOLERANCE).map(drop))
+}
+
+fn run_beside(network: &Network, options: &Options, limit: &Limit, tolerance: f64) -> Result<Results, Failure> {
+    ends(network, options)?;
+    let results = run(network, options).map_err(|error| {
+        let kind = if error.kind() == ErrorKind::Run { "the run fails" } else { "a sound network is refused" };
+        Failure { kind, detail: error.to_string() }
+    })?;
+    require(results.time().len() == limit.rows.len(), "wrong rows", || format!("{:?}", results.time()))?;
+    compare(network, &results, limit, tolerance).map(|()| results)
+}
+
+/// Turns chattering into a failure that can be shrunk.
+fn ends(network: &Network, options: &Options) -> Checked {
+    struct Steps(u32);
+    impl Observer for Steps {
+        fn row(&mut self, _: f64, _: &[f64]) -> ControlFlow<()> {
+            ControlFlow::Continue(())
+        }
+
+        fn progress(&mut self, _: f64) -> ControlFlow<()> {
+            self.0 += 1;
+            if self.0 < MOST_STEPS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        }
+    }
+    let simulation = Model::parse(&text(network)).and_then(|model| model.prepare(options));
+    let Ok(run) = simulation.and_then(|simulation| simulation.stream(&mut Steps(0))) else { return Ok(()) };
+    require(run.ending != Ending::Interrupted, "the run crawls", || format!("{} events by {:?}", run.events, run.time))
 }
 
 /// A network without a limit follows the reference until that diverges, and then gives an error.
@@ -60,13 +100,18 @@ pub fn fails_in_time(network: &Network) -> Verdict {
         let detail = || format!("the reference diverges at {:?}\n{error}", from * network.scales.time);
         require(error.kind() != ErrorKind::Usage, "the wrong kind of error", detail)?;
         require(is_in_time, "an error at the wrong time", detail)?;
-        error.results().map_or(Ok(()), |results| compare(network, results, &limit))
+        error.results().map_or(Ok(()), |results| compare(network, results, &limit, TOLERANCE))
     };
     let detail = format!("the reference diverges at {:?}", from * network.scales.time);
     Some(
         run(network, &options(network, false))
             .map_or_else(check, |_| Err(Failure { kind: "a contradiction is accepted", detail })),
     )
+}
+
+fn rows(network: &Network) -> Options {
+    let tick = Schedule::TICK * network.scales.time;
+    Options::new().stop(f64::from(Schedule::TICKS) * tick).interval(f64::from(TICKS_A_ROW) * tick)
 }
 
 fn options(network: &Network, with_energy: bool) -> Options {
@@ -76,10 +121,8 @@ fn options(network: &Network, with_energy: bool) -> Options {
         paths.extend(with_energy.then(|| format!("{name}.energy")));
         paths.extend(matches!(part.law, Law::Switch(_)).then(|| format!("{name}.on")));
     }
-    let (scales, tick) = (network.scales, Schedule::TICK * network.scales.time);
-    Options::new()
-        .stop(f64::from(Schedule::TICKS) * tick)
-        .interval(f64::from(TICKS_A_ROW) * tick)
+    let scales = network.scales;
+    rows(network)
         .rtol(RTOL)
         .atol(RTOL * scales.voltage.min(scales.current).min(if with_energy { energy_unit(network) } else { f64::MAX }))
         .variables(paths)
@@ -103,16 +146,18 @@ fn level(network: &Network, name: &str, law: Law) -> (String, f64) {
     }
 }
 
-fn compare(network: &Network, results: &Results, limit: &Limit) -> Checked {
-    let levels = limit.rows.iter().flat_map(|row| row.levels.iter().flatten());
+fn compare(network: &Network, results: &Results, limit: &Limit, tolerance: f64) -> Checked {
+    let parts =
+        network.parts.iter().enumerate().map(|(index, part)| (index, level(network, &format!("x{index}"), part.law)));
+    let reported: Vec<_> = parts.filter(|(_, (path, _))| results.get(path).is_some()).collect();
+    let levels = limit.rows.iter().flat_map(|row| reported.iter().filter_map(|part| row.levels[part.0]));
     let largest = levels.fold(1.0, |largest, level| level.abs().max(largest));
     for (row, (expected, time)) in limit.rows.iter().zip(results.time()).enumerate() {
-        for (index, (part, expected)) in network.parts.iter().zip(&expected.levels).enumerate() {
-            let Some(expected) = expected else { continue };
-            let (path, unit) = level(network, &format!("x{index}"), part.law);
-            let actual = results[&path][row];
+        for (index, (path, unit)) in &reported {
+            let Some(expected) = expected.levels[*index] else { continue };
+            let actual = results[path][row];
             let kind = if row == 0 { "a wrong start" } else { "a wrong value" };
-            require((actual / unit - expected).abs() <= TOLERANCE * largest, kind, || {
+            require((actual / unit - expected).abs() <= tolerance * largest, kind, || {
                 format!("{path} at {time:?} is {actual:?}, not {:.6e}", expected * unit)
             })?;
         }
