@@ -36,6 +36,13 @@ pub struct Location<'a> {
     pub column: usize,
 }
 
+impl<'a> Location<'a> {
+    pub(crate) fn of(span: syntax::Span, sources: &'a Sources) -> Option<Self> {
+        let place = sources.locate(span)?;
+        Some(Self { file: sources.name(place.file), line: place.line, column: place.column })
+    }
+}
+
 impl Diagnostic {
     pub(crate) fn new(inner: syntax::Diagnostic, sources: &Arc<Sources>) -> Self {
         Self { inner, sources: Arc::clone(sources) }
@@ -66,8 +73,7 @@ impl Diagnostic {
 
     /// Where the trouble is, if it is in one place.
     pub fn location(&self) -> Option<Location<'_>> {
-        let place = self.sources.locate(self.inner.labels.first()?.span)?;
-        Some(Location { file: self.sources.name(place.file), line: place.line, column: place.column })
+        Location::of(self.inner.labels.first()?.span, &self.sources)
     }
 
     /// The displayed text, coloured with ANSI escapes.

@@ -34,6 +34,8 @@ mod report;
 mod results;
 mod simulation;
 mod statistics;
+mod triples;
+mod verification;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind};
@@ -44,3 +46,5 @@ pub use report::{DependentStorage, Element, Report};
 pub use results::{Results, Variable};
 pub use simulation::{Observer, Simulation};
 pub use statistics::{Ending, Statistics};
+pub use triples::Triple;
+pub use verification::{Check, Moment, Property, Verdict, Verification};

@@ -9,7 +9,7 @@ use halfarrow_model::{Culprit, Flat, Override, Program, Refusal};
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::disk::Disk;
-use crate::{Diagnostic, Error, ErrorKind, Options, Report, Results, Simulation};
+use crate::{Diagnostic, Error, ErrorKind, Options, Report, Results, Simulation, Triple, Verification};
 
 /// Enough for the parser's limit on nesting, even without optimisation. Only the pages that are used cost memory.
 const STACK_BYTES: usize = 32 << 20;
@@ -112,6 +112,25 @@ impl Model {
     /// Finds the model's mistakes and its structure at the start, without simulating.
     pub fn check(&self) -> Report {
         self.flatten().map_or_else(Report::from, Report::new)
+    }
+
+    /// Checks the charts against every behaviour of the plant that the model's assumptions allow.
+    ///
+    /// The main model's inputs are free too, unless they have been [set](Model::set). The work is bounded.
+    ///
+    /// # Errors
+    /// The model's text is wrong. Its equations are not looked at.
+    pub fn verify(&self) -> Result<Verification, Error> {
+        let driven: Vec<&str> = self.overrides.iter().map(|set| set.path.as_str()).collect();
+        Ok(Verification::new(self.flatten()?, &driven))
+    }
+
+    /// The requirements that the charts state: for each chart its start, and then its transitions.
+    ///
+    /// # Errors
+    /// The model's text is wrong.
+    pub fn hoare_triples(&self) -> Result<Vec<Triple>, Error> {
+        Ok(crate::triples::triples(&self.flatten()?.flat))
     }
 
     /// Simulates, and collects the rows in memory.

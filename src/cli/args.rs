@@ -19,6 +19,10 @@ pub enum Command {
     Run(Box<RunArgs>),
     /// Report a model's errors, states, dependent storages, algebraic loops and causality
     Check(CheckArgs),
+    /// Print a representation of a model
+    Show(super::show::ShowArgs),
+    /// Check a model's charts against every behaviour of the plant
+    Verify(super::verify::VerifyArgs),
     /// Format model files in place
     Fmt(FmtArgs),
     /// List the built-in examples, or write one out

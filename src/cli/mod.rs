@@ -10,6 +10,8 @@ mod messages;
 mod outputs;
 mod progress;
 mod run;
+mod show;
+mod verify;
 
 use clap::Parser;
 use halfarrow::ErrorKind;
@@ -46,6 +48,8 @@ pub fn main() -> Status {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::check(&args),
+        Command::Show(args) => show::show(&args),
+        Command::Verify(args) => verify::verify(&args),
         Command::Fmt(args) => fmt::format(&args),
         Command::Examples(args) => examples::examples(&args),
     };

@@ -1,5 +1,6 @@
 //! The command line, through the binary. Each test has a folder of its own.
 
+mod charts;
 mod check;
 mod events;
 mod files;

@@ -95,6 +95,11 @@ impl<'a> Circuit<'a> {
         }
     }
 
+    /// Leaves a variable's equation out. Call it before any gate is made.
+    pub fn set_free(&mut self, var: VarId) {
+        self.definitions.remove(&var);
+    }
+
     /// The gate of an expression, which is added if it is new.
     pub fn gate(&mut self, root: ExprId) -> GateId {
         let (mut stack, mut open) = (vec![(root, false)], FxHashSet::default());

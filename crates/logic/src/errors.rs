@@ -1,7 +1,7 @@
 //! Says why the logic ends a run.
 
 use halfarrow_equations::quoted_list;
-use halfarrow_model::{Action, Claim, Flat, Written};
+use halfarrow_model::{Action, Claim, Flat, NameId, Written};
 use halfarrow_syntax::{Diagnostic, Span};
 
 use crate::Firing;
@@ -10,6 +10,14 @@ use crate::Firing;
 pub fn short(value: f64) -> String {
     let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+}
+
+/// What a write changes: for both quantities of a storage, that is the storage.
+pub(crate) fn target_name(flat: &Flat, target: Written) -> NameId {
+    match target {
+        Written::Discrete(held) => flat.relations[held.index()].owner,
+        Written::Continuous(var) => flat.variables[var.index()].name,
+    }
 }
 
 pub(crate) fn target_path(flat: &Flat, target: Written) -> String {
@@ -44,10 +52,17 @@ pub(crate) fn undefined_condition(time: f64, span: Span) -> Diagnostic {
 }
 
 /// `kind` is what the claim is called.
+pub(crate) fn claim_text(flat: &Flat, kind: &str, claim: &Claim) -> String {
+    match flat.names.path(claim.owner) {
+        owner if owner.is_empty() => format!("the {kind} `{}`", claim.holds.text),
+        owner => format!("the {kind} `{}` of `{owner}`", claim.holds.text),
+    }
+}
+
 pub(crate) fn broken(flat: &Flat, time: f64, kind: &str, claim: &Claim) -> Diagnostic {
-    let (owner, time) = (flat.names.path(claim.owner), short(time));
+    let (subject, time) = (claim_text(flat, kind, claim), short(time));
     let message = claim.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-    Diagnostic::error(format!("the {kind} `{}` of `{owner}` fails at time {time}{message}", claim.holds.text))
+    Diagnostic::error(format!("{subject} fails at time {time}{message}"))
         .label(claim.span, "this is false")
         .help("`--events FILE` logs what led here, and `halfarrow verify` looks for such failures without a run")
 }

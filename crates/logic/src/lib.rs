@@ -9,6 +9,7 @@ mod interface;
 mod round;
 mod rules;
 mod values;
+pub mod verify;
 
 pub use errors::short;
 pub use interface::*;

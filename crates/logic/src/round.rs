@@ -243,8 +243,9 @@ impl<'a> Round<'_, 'a, '_> {
 
     /// Ends a firing round, and says whether it changed anything.
     fn commit(&mut self) -> Result<bool, Diagnostic> {
-        self.changes.actions.sort_unstable_by_key(|(action, _)| (action.target, action.span));
-        if let Some(pair) = self.changes.actions.windows(2).find(|pair| pair[0].0.target == pair[1].0.target) {
+        let name = |action: &Action| errors::target_name(self.flat, action.target);
+        self.changes.actions.sort_unstable_by_key(|(action, _)| (name(action), action.span));
+        if let Some(pair) = self.changes.actions.windows(2).find(|pair| name(pair[0].0) == name(pair[1].0)) {
             return Err(errors::conflict(self.flat, self.world.time, pair[0].0, pair[1].0));
         }
         let memories = self.changes.memories.drain(..).map(|(held, value)| (Written::Discrete(held), value));

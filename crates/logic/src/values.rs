@@ -3,7 +3,7 @@
 //! Only the operands that are needed are evaluated, without recursion, and each once for a round of firing. A
 //! relation keeps the value that the simulator settled unless it was inactive or the round has changed its argument.
 
-use halfarrow_expr::{ExprId, select};
+use halfarrow_expr::{Binary, ExprId, select};
 use halfarrow_model::{Test, Written};
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use crate::circuit::{Circuit, Gate, GateId};
 /// The simulator's width of an instant, relative to the time.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum View {
     Now,
     /// As if no signal were present and no edge had come.
@@ -203,6 +203,10 @@ impl Values {
                 }
             }
             Gate::Unary(op, a) => op.apply(of(a)?),
+            // As a relation would, so that `ensure a.time >= 1` agrees with the `min_time` that has just passed.
+            Gate::Binary(op @ (Binary::Less | Binary::LessEqual), a, b) => {
+                op.apply(self.known(Query(a, view, true))?, self.known(Query(b, view, true))?)
+            }
             Gate::Binary(op, a, b) => op.apply(of(a)?, of(b)?),
             Gate::Select(condition, yes, no) => {
                 let condition = of(condition)?;
@@ -214,7 +218,7 @@ impl Values {
     }
 }
 
-pub(crate) fn decide(test: Test, argument: f64) -> f64 {
+fn decide(test: Test, argument: f64) -> f64 {
     match test {
         _ if argument.is_nan() => f64::NAN,
         Test::Floor => argument.floor(),
