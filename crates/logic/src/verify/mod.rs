@@ -33,7 +33,7 @@ use system::{Signs, System};
 /// Steps of the decision diagrams, for the search and again for the checks. Each takes a few seconds.
 const ALLOWANCE: usize = 150_000_000;
 /// How many values of a discrete are told apart: at first, and if that is too much.
-const MOST_POINTS: [usize; 2] = [64, 4];
+const MOST_POINTS: [usize; 2] = [256, 4];
 
 /// The bound on the work was reached.
 #[derive(Clone, Copy, Debug)]

@@ -250,7 +250,7 @@ fn has_come(deadline: f64, now: f64) -> bool {
 pub fn search<'r, 'a>(system: &'r System<'a>, effort: usize, goal: &'r dyn Fn(&[bool]) -> bool) -> Option<Run<'r, 'a>> {
     let (mut rng, mut left) = (Rng::with_seed(1), effort / (system.machine.encoder.bits.nodes.len() + 300));
     for attempt in 0_usize.. {
-        let moves = (32 << (attempt / 8).min(20)).min(left);
+        let moves = (32 << (attempt / 4).min(20)).min(left);
         if moves == 0 {
             break;
         }

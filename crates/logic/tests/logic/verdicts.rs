@@ -101,7 +101,7 @@ fn counters_are_followed_as_far_as_they_are_compared() {
     assert_eq!(check(&batches("n != 3"), &[Invariant])[0].trace.len(), 1 + 5);
     check(&batches("n < 100"), &[Invariant]);
     // Both are true of the counter, and neither can be told from its thresholds.
-    for claim in ["n < 1e9", "n != 200.5"] {
+    for claim in ["n < 1e9", "n != 300.5"] {
         let findings = findings(&batches(claim));
         let finding = findings.iter().find(|finding| finding.property == Invariant).unwrap();
         assert!(finding.verdict == Verdict::Unknown && finding.reason.as_ref().unwrap().contains("`n`"), "{finding:?}");
