@@ -8,7 +8,7 @@ use halfarrow_model::{Control, Flat, Switch, Test};
 use rustc_hash::FxHashMap;
 
 use crate::fault::Failure;
-use crate::guards::Authority;
+use crate::guards::{Authority, timers};
 use crate::instant::InstantSolver;
 use crate::mode::{Conventions, Mode, Recipe};
 use crate::plant::Setup;
@@ -31,6 +31,8 @@ struct Family {
     modes: Vec<Box<Mode>>,
     /// One for each set of written variables.
     jumps: Vec<(Vec<VarId>, InstantSolver)>,
+    /// For a switch that has moved from here, the diodes that moved in its wake the last time.
+    wakes: Vec<(usize, Vec<usize>)>,
     last_use: u64,
 }
 
@@ -48,6 +50,8 @@ pub(crate) struct Cache<'a> {
     /// The relations of the hard switches.
     pub hard: Vec<usize>,
     pub conventions: Conventions,
+    /// Whether anything reads the position of a switch that goes by time alone.
+    pub has_read_timers: bool,
     depth: Depth,
     may_couple: bool,
     families: Vec<Family>,
@@ -69,6 +73,8 @@ impl<'a> Cache<'a> {
         let mut unobserved: Vec<usize> =
             flat.switches.iter().filter(is_unobserved).map(|switch| switch.on.index()).collect();
         unobserved.sort_unstable();
+        let is_timer = timers(flat);
+        let has_read_timers = flat.switches.iter().any(|switch| switch.is_read && is_timer[switch.on.index()]);
         let authority = |test| if test == Test::Memory { Authority::Nobody } else { Authority::Guards };
         let authorities = flat.relations.iter().map(|relation| authority(relation.test)).collect();
         Self {
@@ -76,7 +82,14 @@ impl<'a> Cache<'a> {
             asked,
             switching: Switching::new(flat),
             hard: Vec::new(),
-            conventions: Conventions { evaluator: setup.evaluator, authorities, hands_on: has_writes, unobserved },
+            has_read_timers,
+            conventions: Conventions {
+                evaluator: setup.evaluator,
+                authorities,
+                is_timer,
+                hands_on: has_writes,
+                unobserved,
+            },
             depth,
             may_couple: setup.may_couple,
             families: Vec::new(),
@@ -176,6 +189,26 @@ impl<'a> Cache<'a> {
         &mut self.families[self.present].jumps[place].1
     }
 
+    /// Stands for the present family, until any other is compiled.
+    pub fn mark(&self) -> (usize, u64) {
+        (self.present, self.compiled)
+    }
+
+    /// The diodes that are likely to move with a switch. Trying them at once saves passing through other modes.
+    #[inline]
+    pub fn wake(&self, switch: usize) -> &[usize] {
+        let wakes = &self.families[self.present].wakes;
+        wakes.iter().find(|(its, _)| *its == switch).map_or(&[], |(_, diodes)| diodes)
+    }
+
+    pub fn learn_wake(&mut self, (family, compiled): (usize, u64), switch: usize, diodes: Vec<usize>) {
+        if compiled == self.compiled {
+            let wakes = &mut self.families[family].wakes;
+            wakes.retain(|(its, _)| *its != switch);
+            wakes.push((switch, diodes));
+        }
+    }
+
     /// Whether a surface moves a hard switch, and one such switch with its position on the high side.
     pub fn hard_follower(&self, surface: &Surface) -> Option<(usize, bool)> {
         let follower = surface.followers.iter().find(|(relation, _)| self.hard.contains(relation));
@@ -233,6 +266,7 @@ impl<'a> Cache<'a> {
             dae: Rc::new(dae),
             modes: Vec::new(),
             jumps: Vec::new(),
+            wakes: Vec::new(),
             last_use: self.uses,
         });
         self.families.len() - 1

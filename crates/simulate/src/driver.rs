@@ -184,7 +184,7 @@ impl<'a> Run<'a> {
 
     fn next_event(&self) -> f64 {
         let breaks = self.plant.lookups.histories.iter().map(|history| history.next_event());
-        breaks.fold(self.plant.mode.guards.next_event, f64::min)
+        breaks.fold(self.plant.mode.guards.next_event.min(self.plant.next_tick), f64::min)
     }
 
     /// Goes on in a mode that has taken over between events.
@@ -216,6 +216,7 @@ impl<'a> Run<'a> {
             self.now = reached.min(time + nudge * reached);
             self.plant.mode.kernel.held_mut().copy_from_slice(&self.plant.passage.began);
             self.plant.journal.events.clear();
+            self.plant.next_tick = 0.0;
             self.stepper.look(&mut self.plant, |its| &its.rates, self.now);
             self.plant.begin_event(located);
             result = self.plant.settle_instant(Phase::Running).or(result);
@@ -230,7 +231,7 @@ impl<'a> Run<'a> {
         let (flat, is_eventful) = (self.plant.flat, self.plant.passage.is_eventful());
         self.events += u64::from(is_eventful);
         self.zeno.note(&mut self.plant, self.now).map_err(|accumulation| stall::accumulates(flat, accumulation))?;
-        if let Some(gap) = self.patience.event(self.now) {
+        if let Some(gap) = self.patience.event(self.now, located) {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }
         let passage = &self.plant.passage;

@@ -79,6 +79,10 @@ impl Plant<'_> {
 
     /// Makes sure that a step can begin at the kernel's point.
     pub fn require_rates(&mut self) -> Result<(), Failure> {
+        // Rates that are linear and need no loop cannot fail unless their coefficients do, which the step will report.
+        if self.mode.is_known_linear() && self.mode.program.loops.is_empty() && self.mode.kernel.time() > 0.0 {
+            return Ok(());
+        }
         let mut rates = std::mem::take(&mut self.failed_at.1);
         rates.resize(self.states(), 0.0);
         let defined = self.evaluate(|routines| &routines.rates, Effort::Thorough, &mut rates);

@@ -5,7 +5,7 @@
 //! has just after the present instant.
 
 use halfarrow_equations::quoted_list;
-use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Tables};
+use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Node, Tables};
 use halfarrow_model::{Flat, Test};
 use halfarrow_syntax::Diagnostic;
 
@@ -14,7 +14,7 @@ use crate::just_after;
 use crate::kernel::{Kernel, Routine};
 
 /// A diode overlooks a wrong sign up to this share of the terms that make the value.
-pub(crate) const NOISE: f64 = 1e-12;
+pub(crate) const NOISE: f64 = 1e-14;
 /// Subtracting the smallest number makes zero itself count as crossed.
 const STRICT: f64 = f64::MIN_POSITIVE;
 
@@ -226,12 +226,18 @@ impl Guards {
                     _ if slack.of[k] > 0.0 && offset.abs() <= slack.of[k] && guard.timing == Timing::Crossing => {
                         (held[k], f64::INFINITY)
                     }
+                    Test::Floor
+                        if guard.timing == Timing::Scheduled && rate > 0.0 && (held[k] - offset) / rate <= time =>
+                    {
+                        next_floor(held[k], offset, rate, time)
+                    }
                     test => {
                         slack.of[k] = 0.0;
                         decide(test, offset, if guard.timing == Timing::Scheduled { rate } else { 0.0 }, time)
                     }
                 };
-                if let Some(part) = parts.iter().position(|part| part.is_nan()).or(value.is_infinite().then_some(1)) {
+                if active.is_nan() || offset.is_nan() || rate.is_nan() || value.is_infinite() {
+                    let part = parts.iter().position(|part| part.is_nan()).unwrap_or(1);
                     undefined = undefined.or(Some(Unsettled::Undefined { root: 3 * place + part, relation: k }));
                 } else if value != held[k] && guard.is_hard {
                     self.wanted.push(k);
@@ -258,6 +264,36 @@ impl Guards {
     }
 }
 
+/// Which relations go by time alone, and so are the same in every mode.
+pub(crate) fn timers(flat: &Flat) -> Vec<bool> {
+    let is_plain = |expr| !flat.exprs.depends(expr).any(Depends::VAR | Depends::TABLE);
+    let is_candidate =
+        |its: &halfarrow_model::Relation| its.test != Test::Memory && is_plain(its.argument) && is_plain(its.active);
+    let mut is_timer = vec![false; flat.relations.len()];
+    // A switch's relation is older than those that it follows, so it takes a second pass.
+    for _ in 0..2 {
+        let (mut is_timed, mut affine) = (Memo::default(), Affine::default());
+        for (k, relation) in flat.relations.iter().enumerate().filter(|(_, its)| is_candidate(its)) {
+            let mut is_timed = |expr| {
+                is_timed.fold(
+                    &mut &flat.exprs,
+                    expr,
+                    |_, _| None,
+                    |graph, done, id| match graph.node(id) {
+                        Node::Leaf(Leaf::Held(held)) => is_timer[held.index()],
+                        node => node.operands().all(|operand| done.of(operand)),
+                    },
+                )
+            };
+            let moves = |expr| flat.exprs.depends(expr).any(Depends::TIME);
+            let is_simple =
+                !moves(relation.active) && (!moves(relation.argument) || affine.holds(&flat.exprs, relation.argument));
+            is_timer[k] = is_simple && is_timed(relation.argument) && is_timed(relation.active);
+        }
+    }
+    is_timer
+}
+
 /// How far a test with the result `held` is from changing. Negative once it has.
 #[inline]
 pub(crate) fn margin(test: Test, held: f64, argument: f64) -> f64 {
@@ -273,7 +309,15 @@ pub(crate) fn margin(test: Test, held: f64, argument: f64) -> f64 {
     }
 }
 
+/// Decides a rising `floor` that was `value` not long ago. It has usually stayed, or risen by one.
+#[inline]
+fn next_floor(value: f64, offset: f64, rate: f64, time: f64) -> (f64, f64) {
+    let mut ends = [value, value + 1.0].into_iter().map(|value| (value, (value + 1.0 - offset) / rate));
+    ends.find(|&(_, end)| end > just_after(time)).unwrap_or_else(|| decide(Test::Floor, offset, rate, time))
+}
+
 /// The test's result for the argument `offset + rate * t` just after `time`, and when that result ends.
+#[inline]
 pub(crate) fn decide(test: Test, offset: f64, rate: f64, time: f64) -> (f64, f64) {
     let reaches = |level: f64| (level - offset) / rate;
     let now = just_after(time);

@@ -29,7 +29,11 @@ impl InstantSolver {
         let mut relations: Vec<_> =
             dae.signals.relations.iter().map(|its| its.map(|expr| program.express(expr))).collect();
         relations.iter_mut().zip(&instant.arguments).for_each(|(relation, &struck)| relation[0] = struck);
-        let (guards, roots) = Guards::new(flat, &mut program.graph, &relations, &conventions.authorities);
+        // A jump finds the timers settled.
+        let authorities = &conventions.authorities;
+        let authorities =
+            if instant.arguments.is_empty() { authorities } else { &conventions.only(authorities, false) };
+        let (guards, roots) = Guards::new(flat, &mut program.graph, &relations, authorities);
         let point = (0..dae.unknowns()).map(|unknown| program.value(VarId::new(unknown))).collect();
         let sources = dae.signals.delays.iter().map(|delay| program.express(delay.source)).collect();
         let checks = instant.checks.iter().flat_map(|check| [check.residual, check.magnitude]).collect();

@@ -138,6 +138,9 @@ impl Kernel {
 
     /// Starts the loops' iterations from a point, where it has finite values.
     pub fn seed(&mut self, program: &Program, point: &[f64]) {
+        if self.solutions.is_empty() {
+            return;
+        }
         for (solution, unknown) in self.solutions.iter_mut().zip(&program.vars[self.known..]) {
             if let Some(&value) = point.get(unknown.index()).filter(|value| value.is_finite()) {
                 *solution = value;
@@ -148,7 +151,9 @@ impl Kernel {
 
     /// Remembers the loops' solutions, so that a wild trial point cannot lead them onto another branch.
     pub fn drop_anchor(&mut self) {
-        self.anchor.copy_from_slice(&self.solutions);
+        if !self.anchor.is_empty() {
+            self.anchor.copy_from_slice(&self.solutions);
+        }
     }
 
     pub fn return_to_anchor(&mut self) {
@@ -164,7 +169,9 @@ impl Kernel {
 
     #[inline]
     pub fn evaluate(&mut self, routine: &Routine, tables: &dyn Tables, effort: Effort, out: &mut [f64]) {
-        self.solve_loops(routine, tables, effort);
+        if routine.loops > 0 || !self.unsolved.is_empty() {
+            self.solve_loops(routine, tables, effort);
+        }
         self.machine.run(routine.segment, tables, out);
     }
 
@@ -194,7 +201,6 @@ impl Kernel {
         values
     }
 
-    #[inline]
     pub fn solve_loops(&mut self, routine: &Routine, tables: &dyn Tables, effort: Effort) {
         self.unsolved.clear();
         let precision = if effort == Effort::Quick { self.precision } else { 0.0 };

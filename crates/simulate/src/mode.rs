@@ -29,10 +29,19 @@ pub(crate) struct Conventions {
     pub evaluator: Evaluator,
     /// One for each relation.
     pub authorities: Vec<Authority>,
+    pub is_timer: Vec<bool>,
     /// Whether an event may have to hand the states on: a hard switch may move, or an action write to one.
     pub hands_on: bool,
     /// The relations of the diodes whose switching nobody asks about, in order.
     pub unobserved: Vec<usize>,
+}
+
+impl Conventions {
+    /// Leaves to nobody the relations that are timers, or those that are not.
+    pub fn only(&self, authorities: &[Authority], timers: bool) -> Vec<Authority> {
+        let kept = |(&authority, &is_timer)| if is_timer == timers { authority } else { Authority::Nobody };
+        authorities.iter().zip(&self.is_timer).map(kept).collect()
+    }
 }
 
 pub(crate) struct Routines {
@@ -40,6 +49,7 @@ pub(crate) struct Routines {
     pub bends: Routine,
     pub watch: Routine,
     pub settle: Routine,
+    pub timers: Routine,
     /// For each delay, its source and its lag.
     pub delays: Routine,
     pub slopes: Routine,
@@ -62,6 +72,8 @@ pub(crate) struct Mode {
     pub program: Program,
     pub kernel: Kernel,
     pub routines: Routines,
+    /// The relations that go by time alone, and all the others.
+    pub timers: Guards,
     pub guards: Guards,
     pub forcing: Forcing,
     pub bends: Bends,
@@ -122,7 +134,8 @@ impl Mode {
         let others = &mut [&mut point, &mut delays, &mut reads, &mut row];
         let (mixture, mixed) = Mixture::new(flat, &mut program, surfaces, &mut rates, &mut relations, others);
         mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);
-        let (guards, mut roots) = Guards::new(flat, &mut program.graph, &relations, &authorities);
+        let [(guards, mut roots), (timers, timer_roots)] = [false, true]
+            .map(|timers| Guards::new(flat, &mut program.graph, &relations, &conventions.only(&authorities, timers)));
         let mut agreement_margins = 0;
         for pair in row[signals.columns.len()..].chunks_exact(2) {
             if program.graph.depends(pair[0]).any(Depends::CONTINUOUS) {
@@ -141,40 +154,17 @@ impl Mode {
         let autonomous = !dynamics().any(|root| program.graph.depends(root).any(Depends::TIME));
         let has_loose_triggers =
             triggers.iter().any(|&trigger| program.graph.depends(trigger).any(Depends::CONTINUOUS));
-        let lists = [
-            rates,
-            arguments,
-            roots.watch,
-            delays,
-            slopes,
-            roots.settle,
-            triggers,
-            reads,
-            mixed.levels,
-            clocks,
-            row,
-            point,
-            capacities,
-        ];
-        let (
-            kernel,
-            [rates, arguments, watch, delays, slopes, settle, triggers, reads, levels, clocks, row, point, capacities],
-        ) = Kernel::new(&program, relations.len(), lists, evaluator);
-        let routines = Routines {
-            rates,
-            bends: arguments,
-            watch,
-            settle,
-            delays,
-            slopes,
-            triggers,
-            reads,
-            levels,
-            clocks,
-            row,
-            point,
-            capacities,
-        };
+        macro_rules! compile {
+            ($($name:ident: $roots:expr),*) => {{
+                let (kernel, [$($name),*]) = Kernel::new(&program, relations.len(), [$($roots),*], evaluator);
+                (kernel, Routines { $($name),* })
+            }};
+        }
+        let (kernel, routines) = compile!(
+            rates: rates, bends: arguments, watch: roots.watch, delays: delays, slopes: slopes, settle: roots.settle,
+            timers: timer_roots.settle, triggers: triggers, reads: reads, levels: mixed.levels, clocks: clocks, row: row,
+            point: point, capacities: capacities
+        );
         let loops: Vec<usize> = kernel.loops(&routines.rates).collect();
         let has_nonlinear_loops = loops.iter().any(|&index| program.loops[index].degree == Degree::Nonlinear);
         let jacobian_plan = JacobianPlan { loops, layout: kernel.layout, evaluator, may_link: !is_coupled };
@@ -183,6 +173,7 @@ impl Mode {
             program,
             kernel,
             routines,
+            timers,
             guards,
             forcing,
             bends,
@@ -231,6 +222,10 @@ impl Mode {
     fn dynamics(&self) -> impl Iterator<Item = ExprId> {
         let residuals = self.kernel.loops(&self.routines.rates).flat_map(|index| &self.program.loops[index].residuals);
         self.routines.rates.roots.iter().chain(residuals).copied()
+    }
+
+    pub fn is_known_linear(&self) -> bool {
+        self.autonomous && self.linear == Some(true)
     }
 
     /// Whether the Jacobian stays the same between events.

@@ -32,6 +32,8 @@ pub(crate) struct Patience {
     /// A short window for events at one instant, and a long one, which a burst of real events does not fill.
     burst: Pace,
     events: Pace,
+    /// Whether a clock has caused any event in the long window.
+    is_clocked: bool,
 }
 
 /// At a pace that needs more than these to reach the stop time, the run ends.
@@ -40,6 +42,8 @@ const MOST_STEPS: f64 = 1e10;
 const MOST_STUMBLES: f64 = 1e7;
 const STEP_WINDOW: u64 = 200_000;
 const MOST_EVENTS: f64 = 1e9;
+/// Where no clock sets the pace, so many events are chatter.
+const MOST_CROSSINGS: f64 = 3e7;
 
 impl Patience {
     pub fn new(stop: f64, interval: f64, relations: usize) -> Self {
@@ -51,6 +55,7 @@ impl Patience {
             steps: Pace::new(STEP_WINDOW),
             burst: Pace::new(burst),
             events: Pace::new(100_000 + burst),
+            is_clocked: false,
         }
     }
 
@@ -63,8 +68,11 @@ impl Patience {
     }
 
     /// Counts an event. Returns the mean gap if events chatter or accumulate.
-    pub fn event(&mut self, time: f64) -> Option<f64> {
+    pub fn event(&mut self, time: f64, is_located: bool) -> Option<f64> {
+        self.is_clocked |= !is_located;
         let stuck = self.burst.count(time).filter(|&gap| gap < 1e-12 * time.max(0.1 * self.stop));
-        stuck.or(self.events.count(time).filter(|&gap| gap * MOST_EVENTS < self.stop - time))
+        stuck.or(self.events.count(time).filter(|&gap| {
+            gap * if std::mem::take(&mut self.is_clocked) { MOST_EVENTS } else { MOST_CROSSINGS } < self.stop - time
+        }))
     }
 }

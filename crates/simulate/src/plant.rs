@@ -13,7 +13,7 @@ use crate::fault::{Failure, Fault};
 use crate::guards::Slack;
 use crate::journal::Journal;
 use crate::mode::{Mode, Recipe};
-use crate::settling::Passage;
+use crate::settling::{Passage, flip};
 use crate::sliding::Chatter;
 use crate::tables::Lookups;
 
@@ -42,6 +42,8 @@ pub(crate) struct Plant<'a> {
     pub logic: Logic<'a>,
     pub lookups: Lookups<'a>,
     pub slack: Slack,
+    /// When the next timer changes.
+    pub next_tick: f64,
     pub passage: Passage,
     pub chatter: Chatter,
     pub journal: Journal,
@@ -130,6 +132,24 @@ impl Plant<'_> {
         let Mode { guards, kernel, routines, .. } = &mut *self.mode;
         let settled = guards.settle(kernel, &routines.settle, &self.lookups, &mut self.slack);
         settled.map_err(|unsettled| self.fault().unsettled(&self.mode.routines.settle, unsettled))
+    }
+
+    /// Sets the timers, hard switches included, and returns the first of those that has moved.
+    pub fn settle_timers(&mut self) -> Result<Option<usize>, Failure> {
+        let mut first = None;
+        loop {
+            let Mode { timers, kernel, routines, .. } = &mut *self.mode;
+            let settled = timers.settle(kernel, &routines.timers, &self.lookups, &mut self.slack);
+            settled.map_err(|unsettled| self.fault().unsettled(&self.mode.routines.timers, unsettled))?;
+            let Mode { timers, kernel, .. } = &mut *self.mode;
+            self.next_tick = timers.next_event;
+            timers.wanted.iter().for_each(|&k| flip(&mut kernel.held_mut()[k]));
+            first = first.or(timers.wanted.first().copied());
+            // Timers form no circle, so this ends.
+            if timers.wanted.is_empty() || !self.cache.has_read_timers {
+                return Ok(first);
+            }
+        }
     }
 
     /// Changes to better states at the kernel's point, if the present ones near a singularity. Returns whether it did.

@@ -11,6 +11,7 @@ use halfarrow_solve::nonlinear::Effort;
 
 use crate::cycles::Cycles;
 use crate::fault::{Failure, short};
+use crate::just_after;
 use crate::mode::Mode;
 use crate::plant::Plant;
 
@@ -44,6 +45,8 @@ pub(crate) struct Passage {
     wanted: Vec<usize>,
     /// Whether the instant was found by a search, and its first round is yet to come.
     is_located: bool,
+    /// How far past zero the search lets a diode go.
+    overshoot: f64,
     /// The relations that the search found.
     pub crossed: Vec<usize>,
     /// What has happened in it so far. An action counts as having written even if the state stays the same.
@@ -77,7 +80,7 @@ impl Plant<'_> {
         passage.crossed.clear();
         passage.writes.clear();
         passage.writes.append(&mut passage.postponed);
-        (passage.is_located, passage.is_struck) = (is_located, false);
+        (passage.is_located, passage.is_struck, passage.overshoot) = (is_located, false, 0.0);
         (passage.has_written, passage.has_jumped, passage.has_slid) = (!passage.writes.is_empty(), false, false);
         passage.is_loaded = !self.dae.can_jump && !passage.has_written;
         self.note_levels();
@@ -143,26 +146,52 @@ impl Plant<'_> {
     pub fn settle_some(&mut self, may_move: impl Fn(Test) -> bool) -> Result<(), Failure> {
         let mut cycles = Cycles::new(self.cache.hard.len());
         let mut is_first = self.passage.is_loaded && self.cache.fits(self.mode.kernel.held());
+        let mut leader = None;
+        if self.next_tick <= just_after(self.mode.kernel.time()) && !self.passage.is_located {
+            leader = self.settle_timers()?.map(|switch| (self.cache.mark(), switch));
+            self.passage.is_loaded &= !self.dae.can_jump;
+            is_first &= leader.is_none();
+        }
+        let mut is_foreseen = true;
+        if let Some((_, switch)) = leader {
+            self.cache.wake(switch).iter().for_each(|&k| flip(&mut self.mode.kernel.held_mut()[k]));
+        }
         loop {
             if !self.cache.fits(self.mode.kernel.held()) {
                 self.change_family()?;
             }
             self.slack.leniency = cycles.leniency();
+            let is_located = self.passage.is_located;
             let settled = self.settle_candidate();
-            let wanted = &mut self.passage.wanted;
+            let Passage { wanted, overshoot, began, .. } = &mut self.passage;
             wanted.retain(|&k| may_move(self.flat.relations[k].test));
+            let is_diode = |k: &usize| self.flat.relations[*k].test == Test::Conducts;
+            let kernel = &mut self.mode.kernel;
+            if is_located {
+                *overshoot = wanted.iter().copied().filter(is_diode).map(|k| self.slack.of[k]).fold(0.0, f64::max);
+            }
+            if self.next_tick <= just_after(kernel.time()) {
+                // A search and a timer have met in one instant.
+                self.settle_timers()?;
+                (self.passage.is_loaded, is_first) = (self.passage.is_loaded && !self.dae.can_jump, false);
+                continue;
+            }
             if wanted.is_empty() {
+                if let Some((family, switch)) = leader.filter(|_| !is_foreseen && settled.is_ok()) {
+                    let moved =
+                        self.cache.hard.iter().copied().filter(|&k| is_diode(&k) && began[k] != kernel.held()[k]);
+                    self.cache.learn_wake(family, switch, moved.collect());
+                }
                 return settled;
             }
             // What begins the instant goes first. After that, a condition must not see what the diodes would prevent.
-            let is_due = |&k: &usize| (self.flat.relations[k].test == Test::Conducts) != is_first;
+            let is_due = |k: &usize| is_diode(k) != is_first;
             if wanted.iter().any(is_due) {
                 wanted.retain(is_due);
             }
-            is_first = false;
+            (is_first, is_foreseen) = (false, false);
             wanted.truncate(if cycles.is_one_at_a_time() { 1 } else { usize::MAX });
-            let kernel = &mut self.mode.kernel;
-            wanted.iter().for_each(|&k| kernel.held_mut()[k] = 1.0 - kernel.held()[k]);
+            wanted.iter().for_each(|&k| flip(&mut kernel.held_mut()[k]));
             cycles.note(kernel.held()).map_err(|cycle| Failure::never_settles(self.flat, cycle, kernel.time()))?;
         }
     }
@@ -245,11 +274,11 @@ impl Plant<'_> {
             solver.require(flat, dae, lookups, &after, &mode.recipe.choice.states)?;
             break;
         }
-        let before = &mut passage.before;
+        let (floor, before) = (passage.floor(self.setup.atol), &mut passage.before);
         let mut differential = dae.differential().iter();
         passage.is_struck = passage.is_written
             || passage.contradiction.is_some()
-            || differential.any(|&var| is_jump(dae, var, before, &after, now.time, self.setup.atol));
+            || differential.any(|&var| is_jump(dae, var, before, &after, now.time, floor));
         if !passage.is_struck {
             // Otherwise rounding could turn a diode on in one candidate, and off again in the next.
             dae.differential().iter().for_each(|var| before[var.index()] = after[var.index()]);
@@ -265,12 +294,14 @@ impl Plant<'_> {
         passage.contradiction.take().map_or(Ok(()), Err)?;
         let now = Moment { time: mode.kernel.time(), held: mode.kernel.held(), tables: lookups };
         if !passage.is_written {
+            let floor = passage.floor(self.setup.atol);
             let Passage { before, after, .. } = passage;
             let impulses = &cache.jump(std::iter::empty()).impulses(lookups);
             let lost = dae.account(flat, Leap { before, after, impulses }, now);
-            let jumped = dae.differential().iter().filter(|&&var| {
-                dae.is_counted(flat, var) && is_jump(dae, var, before, after, now.time, self.setup.atol)
-            });
+            let jumped = dae
+                .differential()
+                .iter()
+                .filter(|&&var| dae.is_counted(flat, var) && is_jump(dae, var, before, after, now.time, floor));
             self.journal.jump(now.time, lost, jumped.map(|&var| dae.path(flat, var)));
         }
         passage.writes.clear();
@@ -316,10 +347,19 @@ impl Plant<'_> {
 }
 
 impl Passage {
+    /// A storage's level may jump by this much, and be none the worse.
+    fn floor(&self, atol: f64) -> f64 {
+        NEGLIGIBLE.min(atol).max(100.0 * self.overshoot)
+    }
+
     /// The writes that the jump must solve for.
     fn written(&self) -> &[Write] {
         if self.is_written { &self.writes } else { &[] }
     }
+}
+
+pub(crate) fn flip(position: &mut f64) {
+    *position = 1.0 - *position;
 }
 
 /// Whether a state changes by more than the error of finding the instant.
@@ -329,12 +369,12 @@ fn is_jump(
     before: &[f64],
     after: &[f64],
     time: f64,
-    atol: f64,
+    floor: f64,
 ) -> bool {
     let (old, new, rate) = (before[var.index()], after[var.index()], before[dae.rate(var).index()]);
     old != new && {
         let unit = if let Capacity::Constant(capacity) = dae.capacity(var) { capacity.abs() } else { 0.0 };
         let blur = if rate.is_finite() { BLUR * time * rate.abs() } else { 0.0 };
-        (new - old).abs() > NEGLIGIBLE * old.abs() + NEGLIGIBLE.min(atol) * unit + blur
+        (new - old).abs() > NEGLIGIBLE * old.abs() + floor * unit + blur
     }
 }

@@ -69,6 +69,7 @@ impl<'a> Plant<'a> {
             logic,
             lookups: Lookups::new(flat),
             slack: Slack { of: vec![0.0; held.len()], floor: DIODE_FLOOR * setup.atol.min(1e-9), leniency: 1.0 },
+            next_tick: 0.0,
             passage: Passage::default(),
             chatter: Chatter::default(),
             journal: Journal::new(setup.logs_events),
@@ -146,6 +147,7 @@ impl<'a> Plant<'a> {
     /// Moves to the start for the present switches, and gives its point if an event can need it. If the written values contradict them, says how, and leaves it to a
     /// jump to show the switches which way that pushes.
     fn solve_start(&mut self) -> Result<(Vec<f64>, Option<Failure>), Failure> {
+        self.settle_timers()?;
         if !self.cache.fits(self.mode.kernel.held()) {
             self.change_family()?;
         }

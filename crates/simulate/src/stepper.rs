@@ -124,9 +124,11 @@ impl<'a> Stepper<'a> {
             move_kernel(&mut **integrator, kernel, &routines.watch, time);
             kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
             let (checked, margins) = guards.margins(kernel.held(), &plant.slack, watched, margins);
-            let plain = *agreement_margins;
-            margins.iter_mut().zip(&checked[..plain]).for_each(|(margin, value)| *margin = *value);
-            mixture.margins(kernel.held(), &checked[plain..], &mut margins[plain..]);
+            if !margins.is_empty() {
+                let plain = *agreement_margins;
+                margins[..plain].copy_from_slice(&checked[..plain]);
+                mixture.margins(kernel.held(), &checked[plain..], &mut margins[plain..]);
+            }
         })
     }
 

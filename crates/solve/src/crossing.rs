@@ -2,7 +2,7 @@
 //!
 //! Method: windows march along the solution with a width of their own. Five samples give each margin's Chebyshev
 //! series, and a window is halved until every margin is clearly positive or clearly monotonic in it. The crossing is
-//! then narrowed by regula falsi with the Illinois rule.
+//! then narrowed by regula falsi with the rule of Anderson and Björck.
 //!
 //! Limit: a spike that leaves no trace in any sample is missed.
 
@@ -128,27 +128,33 @@ impl Watcher {
         // The weight of the margins at `before` against those at `after`.
         let mut weight = 1.0;
         let mut last_crossed = None;
-        let mut width_before_last = [f64::INFINITY; 3];
+        let mut earlier_widths = [f64::INFINITY; 5];
         while after - before > tolerance {
             let width = after - before;
-            let fractions = self.samples[0].iter().zip(&self.samples[4]).filter(|&(_, &late)| is_crossed(late));
-            let fraction = fractions
-                .map(|(early, late)| weight * early / (weight * early - late))
-                .map(|fraction| if (0.0..=1.0).contains(&fraction) { fraction } else { 0.5 })
-                .fold(1.0, f64::min);
-            let fraction = if width > 0.5 * width_before_last[0] { 0.5 } else { fraction };
-            width_before_last = [width_before_last[1], width_before_last[2], width];
+            let (mut fraction, mut leader) = (1.0, 0);
+            for (k, (early, &late)) in
+                self.samples[0].iter().zip(&self.samples[4]).enumerate().filter(|(_, (_, late))| is_crossed(**late))
+            {
+                let its = weight * early / (weight * early - late);
+                let its = if (0.0..=1.0).contains(&its) { its } else { 0.5 };
+                if its <= fraction {
+                    (fraction, leader) = (its, k);
+                }
+            }
+            let fraction = if width > 0.5 * earlier_widths[0] { 0.5 } else { fraction };
+            let [_, a, b, c, d] = earlier_widths;
+            earlier_widths = [a, b, c, d, width];
             let time = (before + fraction * width).max(before + 0.5 * tolerance).min(after - 0.5 * tolerance);
             if time <= before || time >= after {
                 break;
             }
             margins(time, &mut self.samples[2]);
             let crossed = self.samples[2].iter().any(|&margin| is_crossed(margin));
-            weight = match (last_crossed.replace(crossed) == Some(crossed), crossed) {
-                (false, _) => 1.0,
-                (true, true) => 0.5 * weight,
-                (true, false) => 2.0 * weight,
-            };
+            // The end that stays loses weight by as much as the other has failed to gain.
+            let gain = 1.0 - self.samples[2][leader] / self.samples[if crossed { 4 } else { 0 }][leader];
+            let gain = if gain > 0.0 { gain } else { 0.5 };
+            let kept = if last_crossed.replace(crossed) == Some(crossed) { weight } else { 1.0 };
+            weight = if crossed { kept * gain } else { kept / gain };
             *if crossed { &mut after } else { &mut before } = time;
             self.samples.swap(2, if crossed { 4 } else { 0 });
         }

@@ -128,3 +128,12 @@ fn many_diodes_beside_resistors_are_kinks_unless_they_are_asked_about() {
         );
     }
 }
+
+#[test]
+fn a_large_flow_nearby_does_not_make_diodes_chatter() {
+    let model = "Se:u(1.39) -> 1:a -> 0:p; 0:m -> a; p -> 1:b -> R:shunt(1e-6), m; m -> Diode:d1
+        1:c -> Diode:d2, p; 1:k -> I:l1(2.71, f0 = 0.633), p; p -> I:l2(0.637)
+        1:j -> Diode:d3, I:l3(0.669), R:r(2.63e-5), m";
+    let (_, outcome) = simulate(model, &["l1.f"], &Settings { rtol: 1e-6, ..settings(2.0) });
+    assert!(matches!(outcome.ending, Ending::Complete) && outcome.events < 10, "{outcome:?}");
+}
