@@ -4,6 +4,8 @@ use fastrand::Rng;
 
 use crate::network::{Curve, Islands, Law, Network, Port, Scales, Schedule, Wave};
 
+const PADDING: &str = "for k in 1..36 { Se:pu[k](1) -> 1:pj[k] -> Diode:pd[k], R:pr[k](1), C:pc[k](k) }";
+
 /// How a node is written.
 #[derive(Clone, Copy, PartialEq)]
 enum Junction {
@@ -147,6 +149,7 @@ pub fn text(network: &Network) -> String {
             }
         }
     }
+    lines.extend(network.is_padded.then(|| PADDING.to_owned()));
     if !plain {
         rng.shuffle(&mut lines);
     }

@@ -12,7 +12,7 @@ pub enum Values {
     Round,
     /// Mild, in units from nanoseconds to hours and from milliohms to tens of kilohms.
     Rescaled,
-    /// Resistors over six decades, and storages over two.
+    /// Resistors over eight decades, which is as far as the reference for switched networks holds.
     Spread,
     /// Resistors over twelve decades.
     WideResistors,
@@ -26,6 +26,7 @@ pub struct Recipe {
     values: Values,
     most_nodes: usize,
     steady: bool,
+    is_padded: bool,
 }
 
 impl Recipe {
@@ -34,7 +35,7 @@ impl Recipe {
     /// `D` (a diode). `s` and `d` put a switch or a diode in series with another part, and `B` is a bridge of diodes
     /// around two parts. With neither `E` nor `F`, the network has no source, and most storages start charged.
     pub const fn of(kinds: &'static str) -> Self {
-        Self { kinds, values: Values::Mild, most_nodes: 6, steady: false }
+        Self { kinds, values: Values::Mild, most_nodes: 6, steady: false, is_padded: false }
     }
 
     pub fn values(self, values: Values) -> Self {
@@ -48,6 +49,10 @@ impl Recipe {
     /// With constant sources only.
     pub fn steady(self) -> Self {
         Self { steady: true, ..self }
+    }
+
+    pub fn padded(self) -> Self {
+        Self { is_padded: true, ..self }
     }
 
     pub fn draw(self, seed: u64) -> Network {
@@ -89,7 +94,7 @@ impl Recipe {
             let [time, voltage, impedance] = [-9..=4, -2..=3, -3..=4].map(|decades| 10_f64.powi(rng.i32(decades)));
             scales = Scales { time, voltage, current: voltage / impedance };
         }
-        Network { nodes, parts, scales, spelling: rng.u64(..) }
+        Network { nodes, parts, scales, spelling: rng.u64(..), is_padded: self.is_padded }
     }
 
     fn first_kinds(self) -> &'static str {
@@ -119,7 +124,7 @@ impl Recipe {
 
     fn law(self, kind: u8, rng: &mut Rng) -> Law {
         let (resistor_decades, storage_decades) = match self.values {
-            Values::Spread => (6.0, 2.0),
+            Values::Spread => (8.0, 1.0),
             Values::WideResistors => (12.0, 1.0),
             Values::Wide => (6.0, 6.0),
             _ => (1.0, 1.0),

@@ -133,6 +133,8 @@ pub struct Network {
     pub scales: Scales,
     /// Seeds the choices that do not change the physics: grounds, directions and the order of statements.
     pub spelling: u64,
+    /// Whether many unrelated diodes and storages stand beside it, so that it is solved as a large model is.
+    pub is_padded: bool,
 }
 
 impl Network {

@@ -19,7 +19,7 @@ pub fn network(parts: &[(Law, &[usize])]) -> Network {
         let ports = nodes.chunks(2).zip([matches!(law, Voltage(_) | Current(_)), true]);
         Part { law, ports: ports.map(|(ends, outward)| Port { plus: ends[0], minus: ends[1], outward }).collect() }
     };
-    Network { nodes: 4, parts: parts.iter().map(part).collect(), scales: Scales::ONE, spelling: 0 }
+    Network { nodes: 4, parts: parts.iter().map(part).collect(), scales: Scales::ONE, spelling: 0, is_padded: false }
 }
 
 /// Checks a variable of the last port.

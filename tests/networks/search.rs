@@ -50,6 +50,7 @@ fn shrink(mut network: Network, mut failure: Failure, property: impl Fn(&Network
 fn simplifications(network: &Network) -> Vec<Network> {
     let mut candidates =
         vec![Network { spelling: 0, ..network.clone() }, Network { scales: Scales::ONE, ..network.clone() }];
+    candidates.push(Network { is_padded: false, ..network.clone() });
     for (index, part) in network.parts.iter().enumerate() {
         let mut opened = network.clone();
         opened.parts.remove(index);

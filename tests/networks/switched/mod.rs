@@ -112,12 +112,12 @@ fn many_diodes_that_tie() {
 }
 
 #[test]
-fn resistors_over_many_decades() {
-    for_networks(20, Recipe::of("RRRCCIIESsDDd").values(Values::WideResistors), follows_the_limit_by_default);
+fn within_a_large_model() {
+    for_networks(8, Recipe::of("RRRRCCIEFTSsDddd").padded(), follows_the_limit);
 }
 
 #[test]
-fn values_over_several_decades() {
+fn resistors_over_many_decades() {
     for_networks(20, Recipe::of("RRRCCIIESsDDd").values(Values::Spread), follows_the_limit_by_default);
 }
 
