@@ -31,6 +31,25 @@ fn the_log_has_the_start_each_switching_and_the_loss_of_a_jump() {
 }
 
 #[test]
+fn firings_and_sliding_are_logged_and_steps_get_bands() {
+    let folder = Folder::with_model(
+        "discrete n = 0; var x
+         der(x) = if x < 3 then 1 else -1
+         when time > 2 { n := 1 }
+         grafcet g { initial step a; step b, c; a -> b when time > 1; b -> c }",
+    );
+    let log = folder.call("run m.bond --events - -o p.svg --bands g").succeeds();
+    let starts = ["0,step,g.a,entered,start,", "1,transition,g.a -> g.b,fired,time > 1,", "1,step,g.b,entered,"];
+    for start in starts.into_iter().chain(["1,step,g.b,left,", "2,when,n,fired,time > 2,"]) {
+        line(&log, start);
+    }
+    assert!(log.lines().last().unwrap().contains(",slide,x,began,"), "{log}");
+    // In a frame of 720 pixels, the steps are active for a tenth of the run, an instant, and the rest.
+    let svg = folder.read("p.svg");
+    assert!(["72.0", "1.0", "648.0"].iter().all(|width| svg.contains(&format!(" width=\"{width}\""))), "{svg}");
+}
+
+#[test]
 fn a_model_without_events_has_an_empty_log() {
     assert_eq!(Folder::with_model(RC).call("run m.bond --events -").succeeds(), HEADER);
 }

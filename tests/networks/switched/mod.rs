@@ -9,7 +9,8 @@ use halfarrow::Method;
 use crate::generate::{Recipe, Values};
 use crate::search::for_networks;
 use properties::{
-    fails_in_time, follows_the_limit, follows_the_limit_by, follows_the_limit_by_default, jumps_as_the_limit_does,
+    fails_in_time, follows_the_limit, follows_the_limit_by, follows_the_limit_by_default, follows_the_limit_roughly,
+    jumps_as_the_limit_does,
 };
 
 const EVERYTHING: Recipe = Recipe::of("RRRCCIIEFTSsDd").nodes(5);
@@ -99,6 +100,32 @@ fn steady_sources() {
 #[test]
 fn default_tolerances() {
     for_networks(40, EVERYTHING.values(Values::Rescaled), follows_the_limit_by_default);
+}
+
+#[test]
+fn loose_tolerances() {
+    for_networks(20, Recipe::of("RRCCIIETSsDDddB"), |network| {
+        follows_the_limit_roughly(network, 5e-2, |options| options.rtol(1e-3))
+    });
+}
+
+#[test]
+fn fixed_steps() {
+    for (method, tolerance) in [(Method::Rk4, 1e-3), (Method::Implicit, 5e-2)] {
+        for_networks(5, Recipe::of("RRCCIIESsDDd"), |network| {
+            follows_the_limit_roughly(network, tolerance, |options| options.method(method).step(1.0 / 1024.0))
+        });
+    }
+}
+
+#[test]
+fn coils_commutate_in_bridges() {
+    for_networks(20, Recipe::of("IIIEDDDDdB").nodes(4), follows_the_limit_by_default);
+}
+
+#[test]
+fn capacitors_charge_through_bridges() {
+    for_networks(20, Recipe::of("CCCIEFDDDddB").nodes(4), follows_the_limit_by_default);
 }
 
 #[test]

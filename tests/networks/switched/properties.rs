@@ -53,13 +53,17 @@ pub fn follows_the_limit_by(network: &Network, choose: impl Fn(Options) -> Optio
 
 /// As most people run a model: at the default tolerances, and asking for few variables.
 pub fn follows_the_limit_by_default(network: &Network) -> Verdict {
+    follows_the_limit_roughly(network, DEFAULT_TOLERANCE, |options| options)
+}
+
+pub fn follows_the_limit_roughly(network: &Network, tolerance: f64, choose: impl Fn(Options) -> Options) -> Verdict {
     let limit = limit::simulate(network, VANISHING).filter(|limit| limit.divergence.is_none())?;
     // A small resistor turns the permitted error of a capacitor into a large one of its own flow.
     let parts = one_ports(network)
         .filter(|(_, part)| matches!(part.law, Law::Capacitor(..) | Law::Coil(..) | Law::Resistor(0.1..)));
     let paths: Vec<_> = parts.map(|(name, part)| level(network, &name, part.law).0).collect();
     (!paths.is_empty())
-        .then(|| run_beside(network, &rows(network).variables(paths), &limit, DEFAULT_TOLERANCE).map(drop))
+        .then(|| run_beside(network, &choose(rows(network).variables(paths)), &limit, tolerance).map(drop))
 }
 
 fn run_beside(network: &Network, options: &Options, limit: &Limit, tolerance: f64) -> Result<Results, Failure> {
