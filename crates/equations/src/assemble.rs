@@ -68,6 +68,8 @@ pub(crate) struct Assembly {
     pub contacts: Vec<Contact>,
     /// The efforts and flows of resistors with constant, positive values.
     pub plain_resistors: Vec<[VarId; 2]>,
+    /// The effort and the flow of each port.
+    pub ports: FxHashMap<NodeId, [VarId; 2]>,
     /// The row of each source, and the unknown that it sets.
     sources: Vec<(RowId, VarId)>,
 }
@@ -249,10 +251,10 @@ pub(crate) fn assemble(flat: &Flat) -> Assembly {
         }
     }
 
-    let (implicit_resistors, plain_resistors, sources) = Default::default();
+    let (implicit_resistors, plain_resistors, ports, sources) = Default::default();
     let contacts = wiring.contacts();
     let mut assembly =
-        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, sources };
+        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, ports, sources };
     let mut storages_seen = 0;
     for index in 0..flat.nodes.len() {
         assembly.write_laws(&wiring, NodeId::new(index), &mut storages_seen);
@@ -282,6 +284,7 @@ impl Assembly {
         let kind = flat.nodes[node.index()].kind;
         let ends = wiring.ends.of(node.index());
         match kind {
+            Kind::Port if !self.contacts.is_empty() => return self.ports.extend([(node, wiring.one_port(node))]),
             Kind::Port | Kind::Switch | Kind::Diode => return,
             Kind::Terminal => return self.system.terminals.push((node, wiring.one_port(node))),
             Kind::Zero | Kind::One if ends.is_empty() => return,

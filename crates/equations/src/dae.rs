@@ -8,6 +8,7 @@ use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assemble::{Assembly, Storage, assemble, storage_of};
+use crate::clamps::Clamp;
 use crate::dependence::{Agreement, Depth, expose};
 use crate::describe::{Culprits, unknown_path, unknown_span};
 use crate::incidence::Lists;
@@ -80,6 +81,7 @@ pub struct Dae {
     pub shared: usize,
     /// Whether an event can break a constraint without moving a switch.
     pub can_jump: bool,
+    pub clamps: Vec<Clamp>,
     pub signals: Signals,
     pub notes: Vec<Diagnostic>,
 }
@@ -100,7 +102,7 @@ impl Dae {
         let written = written(flat, &mut assembly);
         demand_rates(&mut assembly.system, &signals, &written);
         let shared = assembly.system.unknowns.len();
-        let settings = switching::write(flat, &mut assembly, switching, depth);
+        let (settings, clamps) = switching::write(flat, &mut assembly, &written, switching, depth);
         let mut system = std::mem::take(&mut assembly.system);
         signals.agreements = resolve_shorts(flat, &mut system, &assembly, &settings).agreements;
         let Assembly { storages, translator, implicit_resistors, contacts, .. } = assembly;
@@ -121,6 +123,7 @@ impl Dae {
             translations: translator.unknowns,
             constrained,
             contacts,
+            clamps,
             shared,
             can_jump,
             system,

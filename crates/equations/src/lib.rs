@@ -8,6 +8,7 @@
 
 mod assemble;
 mod block;
+mod clamps;
 mod dae;
 mod dependence;
 mod describe;
@@ -29,6 +30,7 @@ mod switching;
 mod system;
 
 pub use block::Loop;
+pub use clamps::Clamp;
 pub use dae::{Asked, Capacity, Dae, Delay, Signals};
 pub use dependence::{Agreement, Depth};
 pub use describe::quoted_list;

@@ -80,7 +80,7 @@ impl<'a> Cache<'a> {
         Self {
             flat,
             asked,
-            switching: Switching::new(flat),
+            switching: Switching::new(flat, !setup.logs_events && !has_writes),
             hard: Vec::new(),
             has_read_timers,
             conventions: Conventions {

@@ -1,8 +1,9 @@
 //! Compiles everything that a run evaluates, for one position of the hard switches and one choice of states.
 
-use halfarrow_equations::{Agreement, Capacity, Choice, Dae, Program};
+use halfarrow_equations::{Agreement, Capacity, Choice, Clamp, Dae, Program};
 use halfarrow_expr::{Degree, Depends, Evaluator, ExprId, Leaf, Memo, VarId};
 use halfarrow_model::Flat;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bends::Bends;
 use crate::fault::Failure;
@@ -81,6 +82,8 @@ pub(crate) struct Mode {
     pub mixture: Mixture,
     /// How many margins watch over sources that must agree. They stand between the guards' and the mixture's.
     pub agreement_margins: usize,
+    /// Each clamp, with the place of its state.
+    pub clamps: Vec<(Clamp, usize)>,
     /// The absolute tolerance of each state.
     pub atol: Vec<f64>,
     /// Where its integrator waits while other modes run.
@@ -127,7 +130,8 @@ impl Mode {
 
         let mut authorities = conventions.authorities.clone();
         let soft = conventions.unobserved.iter().copied().filter(|&k| authorities[k] == Authority::Guards);
-        let soft: Vec<usize> = soft.filter(|_| surfaces.is_empty() && !is_coupled).collect();
+        let clamping: FxHashSet<usize> = dae.clamps.iter().map(|clamp| clamp.on.index()).collect();
+        let soft: Vec<usize> = soft.filter(|k| surfaces.is_empty() && !is_coupled && !clamping.contains(k)).collect();
         let lists = &mut [&mut rates, &mut point, &mut delays, &mut reads, &mut row, &mut triggers];
         bend(&mut program, &soft, &mut relations, lists).into_iter().for_each(|k| authorities[k] = Authority::Nobody);
         let thresholds = Thresholds::new(flat, &mut program.graph, &relations);
@@ -168,7 +172,10 @@ impl Mode {
         let loops: Vec<usize> = kernel.loops(&routines.rates).collect();
         let has_nonlinear_loops = loops.iter().any(|&index| program.loops[index].degree == Degree::Nonlinear);
         let jacobian_plan = JacobianPlan { loops, layout: kernel.layout, evaluator, may_link: !is_coupled };
+        let states = choice.states.iter().filter(|_| !dae.clamps.is_empty());
+        let places: FxHashMap<VarId, usize> = states.copied().zip(0..).collect();
         Ok(Self {
+            clamps: dae.clamps.iter().filter_map(|&clamp| Some((clamp, *places.get(&clamp.state)?))).collect(),
             recipe,
             program,
             kernel,

@@ -113,7 +113,7 @@ impl Plant<'_> {
                     goes_on = true;
                 }
             }
-            if !goes_on && !(has_reacted && self.start_sliding(true)) {
+            if !goes_on && !self.empty_clamped() && !(has_reacted && self.start_sliding(true)) {
                 self.passage.writes.clear();
                 return Ok(());
             }
@@ -123,6 +123,18 @@ impl Plant<'_> {
             let kernel = &self.mode.kernel;
             cycles.note(kernel.held()).map_err(|cycle| Failure::never_settles(self.flat, cycle, kernel.time()))?;
         }
+    }
+
+    /// Makes the jumps that clamps have only pretended so far. Returns whether there was any.
+    fn empty_clamped(&mut self) -> bool {
+        let (Mode { kernel, clamps, .. }, mut has_emptied) = (&mut *self.mode, false);
+        for &(clamp, place) in clamps.iter() {
+            if (kernel.held()[clamp.on.index()] != 0.0) == clamp.holds_at && kernel.known()[place] != 0.0 {
+                (kernel.known_mut()[place], has_emptied) = (0.0, true);
+                self.passage.before.get_mut(clamp.state.index()).into_iter().for_each(|state| *state = 0.0);
+            }
+        }
+        has_emptied
     }
 
     /// Takes stock of a settled instant.

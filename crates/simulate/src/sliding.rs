@@ -227,6 +227,10 @@ impl Plant<'_> {
 
     /// Adds a surface to the mode, with all other held values as in `held`. Returns whether its sides oppose each other.
     fn join(&mut self, surface: Surface, held: &[f64]) -> bool {
+        // A clamp would make its storage jump.
+        if self.dae.clamps.iter().any(|clamp| surface.followers.iter().any(|&(k, _)| k == clamp.on.index())) {
+            return false;
+        }
         let own = self.mode.kernel.held_mut();
         let is_memory = |k: &usize| self.flat.relations[*k].test == Test::Memory;
         (0..held.len()).filter(is_memory).for_each(|k| own[k] = held[k]);

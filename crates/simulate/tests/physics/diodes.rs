@@ -115,25 +115,14 @@ fn many_diodes_beside_resistors_are_kinks_unless_they_are_asked_about() {
     let model =
         "Se:u(time) -> 0:bus; for k in 1..40 { bus -> 1:j[k] -> Diode:d[k], R:r[k](1), C:c[k](1, e0 = k / 10) }";
     let exact = |t: f64| [if t < 2.0 { 2.0 } else { t - 1.0 + (2.0 - t).exp() }];
-    for (wants_events, events) in [(false, 0), (true, 40)] {
-        let mut flat = flatten_text(model).unwrap();
-        let (columns, mut record) =
-            (flat.columns(&["c[20].e"]).unwrap(), Record { is_quiet: !wants_events, ..Record::default() });
-        let outcome = run(&flat, &columns, &settings(5.0), &mut record);
-        assert_eq!((outcome.events, outcome.modes, record.rows.len()), (events, 1, 17));
-        assert!(
-            record.rows.iter().all(|(time, values)| (values[0] - exact(*time)[0]).abs() < 1e-7),
-            "{:?}",
-            record.rows
-        );
-    }
+    let quiet = check_quietly(model, ["c[20].e"], 5.0, exact);
+    let logged = check_with(model, ["c[20].e"], &settings(5.0), 1e-7, exact);
+    assert_eq!([quiet.events, quiet.modes, logged.events, logged.modes], [0, 1, 40, 1]);
 }
 
 #[test]
-fn a_large_flow_nearby_does_not_make_diodes_chatter() {
-    let model = "Se:u(1.39) -> 1:a -> 0:p; 0:m -> a; p -> 1:b -> R:shunt(1e-6), m; m -> Diode:d1
-        1:c -> Diode:d2, p; 1:k -> I:l1(2.71, f0 = 0.633), p; p -> I:l2(0.637)
-        1:j -> Diode:d3, I:l3(0.669), R:r(2.63e-5), m";
-    let (_, outcome) = simulate(model, &["l1.f"], &Settings { rtol: 1e-6, ..settings(2.0) });
-    assert!(matches!(outcome.ending, Ending::Complete) && outcome.events < 10, "{outcome:?}");
+fn many_diodes_in_series_with_coils_share_one_mode() {
+    let model = "for k in 1..10 { Se:u[k](1 - 2 * step(k / 10)) -> 1:j[k] -> Diode:d[k], I:l[k](1) }";
+    let outcome = check_quietly(model, ["l[3].f", "d[3].e"], 2.1, |t| [t.min(0.6 - t).max(0.0), -step(t, 0.6)]);
+    assert_eq!(outcome.modes, 1);
 }

@@ -118,6 +118,22 @@ fn check<const N: usize>(model: &str, paths: [&str; N], stop: f64, exact: impl F
     }
 }
 
+/// Runs without an event log, which leaves the solver more freedom, and holds each row to `exact`.
+#[track_caller]
+fn check_quietly<const N: usize>(model: &str, paths: [&str; N], stop: f64, exact: impl Fn(f64) -> [f64; N]) -> Outcome {
+    let mut flat = flatten_text(model).unwrap();
+    let (columns, mut record) = (flat.columns(&paths).unwrap(), Record { is_quiet: true, ..Record::default() });
+    let outcome = run(&flat, &columns, &settings(stop), &mut record);
+    assert!(matches!(outcome.ending, Ending::Complete), "{outcome:?}");
+    for (time, values) in &record.rows {
+        assert!(
+            values.iter().zip(exact(*time)).all(|(got, wanted)| (got - wanted).abs() < 1e-7),
+            "{values:?} at {time}"
+        );
+    }
+    outcome
+}
+
 /// The run must fail with a message that holds all the words.
 #[track_caller]
 fn check_fails(model: &str, paths: &[&str], words: &[&str]) -> Record {

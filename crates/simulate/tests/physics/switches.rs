@@ -139,3 +139,23 @@ fn a_fast_ring_that_is_not_excited_does_not_slow_the_search() {
     let outcome = check_with(model, ["late"], &settings(1.0), 0.0, |t| [step(t, 0.7)]);
     assert!(outcome.work.steps < 10_000, "{outcome:?}");
 }
+
+#[test]
+fn many_switches_that_each_clamp_a_storage_share_one_mode() {
+    let model = "discrete late = 0; when time > 0.75 { late := 1 }
+        for k in 1..10 {
+          Se:u[k](1) -> 1:j[k](on = time < k / 10 or time > 1.25) -> R:r[k](1), I:l[k](1)
+          Sf:s[k](1) -> 0:v[k] -> C:c[k](2), Switch:short[k](on = time > 0.75 and (k < 5 or not late))
+        }";
+    let outcome = check_quietly(model, ["l[5].f", "l[5].p", "c[1].e", "c[5].e"], 2.1, |t| {
+        let flow = if t < 0.5 { 1.0 - (-t).exp() } else { (1.0 - (1.25 - t).exp()).max(0.0) };
+        [flow, flow, 0.5 * t * (1.0 - step(t, 0.75)), 0.5 * t]
+    });
+    assert_eq!(outcome.modes, 1);
+}
+
+#[test]
+fn a_clamp_whose_impulse_is_looked_at_gives_it() {
+    let model = "for k in 1..10 { Se:u[k](1) -> 1:j[k](on = time < 1) -> I:l[k](1) }; output flux = integral(j[3].e)";
+    check_quietly(model, ["flux"], 2.1, |t| [t * step(t, 1.0)]);
+}
