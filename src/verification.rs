@@ -161,7 +161,7 @@ impl Check {
         Location::of(self.finding.span, &self.sources)
     }
 
-    /// Why the verdict is unknown. A failure has one if its trace may not be a shortest.
+    /// Why the verdict is unknown. Another verdict may have a reservation, such as that a shorter trace may exist.
     pub fn reason(&self) -> Option<&str> {
         self.finding.reason.as_deref()
     }

@@ -150,6 +150,6 @@ fn the_manual_shows_what_its_model_gives() {
         check.verdict(),
         check.message()
     ))));
-    let repaired = Model::parse(&format!("{text}\nassume not (cycle.fill and level >= 2 and leak > 0)")).unwrap();
+    let repaired = Model::parse(&format!("{text}\nassume level < 2 or leak <= 0")).unwrap();
     assert_eq!(repaired.verify().unwrap().verdict(), Verdict::Holds);
 }

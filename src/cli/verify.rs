@@ -61,10 +61,10 @@ fn text(verification: &Verification) -> String {
     let mut text = String::new();
     for check in checks {
         text += &format!("{:<8} {}\n", check.verdict(), check.message());
-        if check.verdict() == Verdict::Holds {
-            continue;
-        }
-        let place = check.location().map(|place| format!("at {}:{}:{}", place.file, place.line, place.column));
+        let place = check
+            .location()
+            .filter(|_| check.verdict() != Verdict::Holds)
+            .map(|place| format!("at {}:{}:{}", place.file, place.line, place.column));
         let plant = "this depends on the plant, which is taken as free: if it cannot do this, say so with `assume`";
         let notes = check.depends_on_plant().then_some(plant).into_iter().chain(check.reason()).map(str::to_owned);
         text.extend(place.into_iter().chain(trace(check.trace())).chain(notes).map(|line| format!("{INDENT}{line}\n")));

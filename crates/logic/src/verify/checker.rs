@@ -1,5 +1,6 @@
 //! Turns a set of bad states into a verdict.
 
+use fastrand::Rng;
 use halfarrow_equations::quoted_list;
 use halfarrow_model::{Flat, StepId};
 
@@ -7,14 +8,12 @@ use super::bits::Bit;
 use super::encode::Kind;
 use super::explain::{depends_on_plant, moments};
 use super::explore::Space;
-use super::runs::{Point, Run, Stop, search};
+use super::runs::{Point, Run, Stop, affordable_moves, search};
 use super::sets::{Bounded, Set, Sets};
 use super::system::System;
 use super::terms::Symbol;
 use super::{Finding, Property, TooLarge, Verdict};
 
-/// Nodes to evaluate in the random runs for one question.
-pub const EFFORT: usize = 20_000_000;
 pub const TOO_LARGE: &str = "there are too many states; try `--model` on one component, or fewer parts with `--set`";
 /// Of the failures of one property, this many are reported.
 const MOST_FAILURES: usize = 10;
@@ -100,8 +99,25 @@ impl<'s, 'a> Checker<'s, 'a> {
         findings.extend(run(Finding::holds(Property::Reachability), &Self::reachability));
         findings.extend(run(Finding::holds(Property::Settling), &Self::settling));
         findings.extend(run(Finding::holds(Property::Deadlock), &Self::deadlock));
+        checker.into_iter().for_each(|checker| checker.note_ticks(&mut findings));
         findings.sort_by_key(|finding| finding.property as u8);
         findings
+    }
+
+    /// Ticks are free. That matters to what is said to be possible, if there is another clock to compare them with.
+    fn note_ticks(&self, findings: &mut [Finding]) {
+        const NOTE: &str = "`every` is taken as able to tick at any time, whatever its period";
+        let ticks = self.system.latches().filter(|&latch| self.system.machine.encoder.is_tick(latch)).count();
+        let says_possible = |finding: &&mut Finding| match finding.property {
+            Property::Reachability => finding.verdict == Verdict::Holds,
+            Property::Deadlock => finding.verdict != Verdict::Unknown,
+            _ => finding.verdict == Verdict::Fails,
+        };
+        if ticks > 0 && ticks + self.system.signs.timers.len() > 1 {
+            for finding in findings.iter_mut().filter(says_possible) {
+                finding.reason = Some(finding.reason.take().map_or(NOTE.into(), |reason| format!("{reason}; {NOTE}")));
+            }
+        }
     }
 
     pub fn step_path(&self, step: StepId) -> String {
@@ -113,14 +129,15 @@ impl<'s, 'a> Checker<'s, 'a> {
         format!("it depends on {doubt}, and no run that was tried settles the question")
     }
 
-    /// Looks for a real run into `target`, for which `goal` is true: first along a shortest path, then at random.
+    /// Looks for a real run into `target`, for which `goal` is true: along a shortest path, on from there, and at random.
     pub fn pursue<'r>(&'r self, target: &Set, goal: &'r dyn Fn(&[bool]) -> bool) -> Bounded<Outcome<'r, 'a>> {
         if target.is_false() {
             return Ok(if self.space.is_complete { Outcome::Never } else { Outcome::Unknown(TOO_LARGE.into()) });
         }
         let (path, fewest) = self.space.path(target)?;
         let mut run = Run::new(self.system, goal);
-        let run = if run.follow(&path) == Err(Stop::Arrived) { Some(run) } else { search(self.system, EFFORT, goal) };
+        let end = run.follow(&path).and_then(|()| run.wander(affordable_moves(self.system), &mut Rng::with_seed(0)));
+        let run = if end == Err(Stop::Arrived) { Some(run) } else { search(self.system, goal) };
         let Some(run) = run else { return Ok(Outcome::Unknown(self.undecided())) };
         let machine = &self.system.machine;
         let fires = |pair: &&[Point]| {

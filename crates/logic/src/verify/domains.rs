@@ -18,7 +18,7 @@ const MOST_COMBINATIONS: [usize; 2] = [5_000, 5_000_000];
 
 pub type Domains = BTreeMap<HeldId, Domain>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Domain {
     pub points: Vec<f64>,
     /// Whether it may have other values. Those share the place after the points, and atoms describe them.

@@ -115,7 +115,9 @@ pub struct Encoder<'a> {
     pub starts: FxHashMap<HeldId, StepId>,
     /// When a step's `.time` counts. For a macro-step that is while any step in it is active.
     pub activities: FxHashMap<StepId, Bit>,
-    known_latches: FxHashMap<Meaning, LatchId>,
+    /// For each comparison with many thresholds to choose from: what chooses, and the atoms that are chosen from.
+    pub choices: Vec<[Vec<Bit>; 2]>,
+    pub known_latches: FxHashMap<Meaning, LatchId>,
     known_quantities: FxHashMap<Term, QuantityId>,
     known_cases: FxHashMap<(GateId, View), Cases>,
     work: usize,
@@ -139,6 +141,7 @@ impl<'a> Encoder<'a> {
             flags,
             starts: steps().map(|(step, id)| (step.since, id)).collect(),
             activities: FxHashMap::default(),
+            choices: Vec::new(),
             known_latches: FxHashMap::default(),
             known_quantities: FxHashMap::default(),
             known_cases: FxHashMap::default(),
@@ -317,15 +320,16 @@ impl<'a> Encoder<'a> {
 
     /// Compares a value with zero.
     fn compare(&mut self, cases: &[(Term, Bit)], cut: Cut) -> Bit {
-        let mut outcomes = Vec::new();
-        for (term, bit) in cases {
-            let outcome = self.atom(term, cut);
-            outcomes.push(self.bits.and(*bit, outcome));
+        let atoms: Vec<Bit> = cases.iter().map(|(term, _)| self.atom(term, cut)).collect();
+        let outcomes: Vec<Bit> = cases.iter().zip(&atoms).map(|((_, bit), &atom)| self.bits.and(*bit, atom)).collect();
+        if atoms.iter().filter(|atom| atom.node() != 0).count() > 4 {
+            self.choices.push([cases.iter().map(|&(_, bit)| bit).collect(), atoms]);
         }
         self.bits.any(outcomes)
     }
 
-    fn atom(&mut self, term: &Term, cut: Cut) -> Bit {
+    /// Compares a term with zero.
+    pub fn atom(&mut self, term: &Term, cut: Cut) -> Bit {
         let Some(&(_, Number(lead))) = term.parts.first().filter(|_| term.offset.0.is_finite()) else {
             return cut.holds(term.offset.0, 0.0).into();
         };

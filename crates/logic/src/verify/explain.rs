@@ -50,12 +50,7 @@ fn needs(system: &System, points: &[Point], causes: &[(usize, Bit)]) -> Vec<Vec<
                 _ if latch.free.within(&values) => latch.free,
                 _ => latch.next,
             });
-            // Only a value that an action took from the plant is chosen by a run.
-            let is_sampled = |(term, runs): &(_, Bit)| {
-                runs.within(&values) && encoder.symbols.leaves(term).iter().any(|&leaf| encoder.symbols[leaf].is_plant)
-            };
-            if latch.free.within(&values) && (of_plant(id) || system.machine.writes.values().flatten().any(is_sampled))
-            {
+            if latch.free.within(&values) && of_plant(id) {
                 needs[index + 1].push(id);
             }
         }

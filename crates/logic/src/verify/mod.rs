@@ -24,7 +24,7 @@ use halfarrow_expr::VarId;
 use halfarrow_model::{Claim, Flat};
 use halfarrow_syntax::Span;
 
-use checker::Checker;
+use checker::{Checker, TOO_LARGE};
 use domains::{Domains, discover};
 use explore::Space;
 use machine::Machine;
@@ -32,8 +32,8 @@ use system::{Signs, System};
 
 /// Steps of the decision diagrams, for the search and again for the checks. Each takes a few seconds.
 const ALLOWANCE: usize = 150_000_000;
-/// How many values of a discrete are told apart: at first, and if that is too much.
-const MOST_POINTS: [usize; 2] = [256, 4];
+/// How many values of a discrete are told apart: at first, if that is too much, and if it is too little.
+const MOST_POINTS: [usize; 3] = [16, 2, 256];
 
 /// The bound on the work was reached.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +67,7 @@ pub struct Finding {
     /// The paths of the steps, charts or variables that it is about.
     pub subjects: Vec<String>,
     pub span: Span,
-    /// Why the verdict is unknown, or what to know of the trace.
+    /// Why the verdict is unknown, or what else to know of it.
     pub reason: Option<String>,
     pub depends_on_plant: bool,
     pub trace: Vec<Moment>,
@@ -127,30 +127,33 @@ pub fn verify(flat: &Flat, free: &[VarId]) -> Vec<Finding> {
     if flat.charts.charts.is_empty() {
         return Vec::new();
     }
-    let unknowns = |findings: &[Finding]| findings.iter().filter(|it| it.verdict == Verdict::Unknown).count();
-    let (mut best, mut tried) = (Checker::findings(flat, None), None);
-    let Ok(rough) = Machine::new(flat, free, Domains::new()) else { return best };
-    for domains in MOST_POINTS.into_iter().filter_map(|most| discover(&rough, most).ok()) {
-        let points: usize = domains.values().map(|domain| domain.points.len()).sum();
-        if tried.replace(points) == Some(points) {
-            break;
-        }
-        let Ok((findings, is_complete)) = attempt(flat, free, domains) else { continue };
-        if unknowns(&findings) <= unknowns(&best) {
-            best = findings;
-        }
-        if is_complete {
-            break;
-        }
+    let Ok(rough) = Machine::new(flat, free, Domains::new()) else { return Checker::findings(flat, None) };
+    let run = |domains: &Option<Domains>| {
+        let findings = domains.clone().and_then(|domains| attempt(flat, free, domains).ok());
+        findings.unwrap_or_else(|| Checker::findings(flat, None))
+    };
+    let doubts = |findings: &[Finding]| {
+        let count = |is_counted: fn(&&Finding) -> bool| findings.iter().filter(is_counted).count();
+        [count(|finding| finding.verdict == Verdict::Unknown), count(|finding| finding.reason.is_some())]
+    };
+    let [usual, coarse, fine] = MOST_POINTS;
+    let domains = discover(&rough, usual).ok();
+    let first = run(&domains);
+    if doubts(&first) == [0, 0] {
+        return first;
     }
-    best
+    let is_too_large = first.iter().any(|finding| finding.reason.as_deref() == Some(TOO_LARGE));
+    let others = discover(&rough, if is_too_large { coarse } else { fine }).ok();
+    if others == domains {
+        return first;
+    }
+    std::cmp::min_by_key(first, run(&others), |findings| doubts(findings))
 }
 
-/// Also says whether all states were found.
-fn attempt(flat: &Flat, free: &[VarId], domains: Domains) -> Result<(Vec<Finding>, bool), TooLarge> {
+fn attempt(flat: &Flat, free: &[VarId], domains: Domains) -> Result<Vec<Finding>, TooLarge> {
     let mut machine = Machine::new(flat, free, domains)?;
     let signs = Signs::new(&mut machine);
     let system = System::new(machine, signs, ALLOWANCE)?;
     let space = Space::new(&system, ALLOWANCE)?;
-    Ok((Checker::findings(flat, Some(&Checker::new(&space)?)), space.is_complete))
+    Ok(Checker::findings(flat, Some(&Checker::new(&space)?)))
 }

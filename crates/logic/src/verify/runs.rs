@@ -12,6 +12,8 @@ use super::terms::SymbolId;
 
 /// The most firing rounds in a row, or instants in one wait, that a script is followed through.
 const PATIENCE: usize = 2_000;
+/// The nodes that the random runs of one question may evaluate.
+const EFFORT: usize = 20_000_000;
 /// The most latches in all states of a run.
 const MOST_BITS: usize = 30_000_000;
 
@@ -89,19 +91,22 @@ impl<'r, 'a> Run<'r, 'a> {
     /// Goes on for this many moves against a plant that changes at random.
     pub fn wander(&mut self, moves: usize, rng: &mut Rng) -> Result<(), Stop> {
         let encoder = &self.system.machine.encoder;
-        // Some failures need a plant that keeps still, and others one that is quick.
-        let [unrest, haste] = [(); 2].map(|()| [0.02, 0.1, 0.3, 0.7][rng.usize(..4)]);
+        let [mut unrest, mut haste] = [0.0; 2];
         for count in 0..moves {
+            // Some failures need a plant that keeps still, and others one that is quick.
+            if count % 256 == 0 {
+                [unrest, haste] = [(); 2].map(|()| [0.02, 0.1, 0.3, 0.7][rng.usize(..4)]);
+            }
             let mut wish = self.state.clone();
             for quantity in &encoder.quantities {
-                if count == 0 || rng.f64() < unrest {
+                if self.points.is_empty() || rng.f64() < unrest {
                     let mut cells = quantity.cells();
                     let cell = cells.nth(rng.usize(..cells.len())).into_iter().flatten();
                     cell.for_each(|(atom, value)| wish[atom.index()] = value);
                 }
             }
             self.system.latches().filter(|&it| encoder.is_tick(it)).for_each(|tick| wish[tick.index()] = rng.bool());
-            let mood = (count > 0).then(|| self.mood());
+            let mood = (!self.points.is_empty()).then(|| self.mood());
             if mood == Some(Mood::Busy) {
                 self.fire(&wish)?;
                 continue;
@@ -200,7 +205,7 @@ impl<'r, 'a> Run<'r, 'a> {
         self.arrive(true)
     }
 
-    /// What is left free, and has no number to decide it, is as in `wish`.
+    /// An atom that is left free is as in `wish` if it is the plant's, and else needs a number to decide it.
     fn fire(&mut self, wish: &[bool]) -> Result<(), Stop> {
         let System { machine, signs, sets, valid, fresh, .. } = self.system;
         if signs.conflicts.iter().any(|conflict| conflict.within(&self.values)) {
@@ -221,7 +226,10 @@ impl<'r, 'a> Run<'r, 'a> {
             {
                 let value = encoder.symbols.evaluate(&quantity.term, &|leaf| self.numbers[leaf.index()]);
                 let place = atom.latch.index();
-                is_open[place] = quantity.kind == Kind::Plant || value.is_nan();
+                is_open[place] = quantity.kind == Kind::Plant;
+                if value.is_nan() && !is_open[place] {
+                    return Err(Stop::Stuck);
+                }
                 self.state[place] = if is_open[place] { wish[place] } else { atom.cut.holds(value, atom.threshold) };
             }
         }
@@ -246,9 +254,14 @@ fn has_come(deadline: f64, now: f64) -> bool {
     deadline <= now * (1.0 + 64.0 * f64::EPSILON)
 }
 
-/// The first of some seeded runs that arrives. They grow longer, and their work is about `effort` nodes.
-pub fn search<'r, 'a>(system: &'r System<'a>, effort: usize, goal: &'r dyn Fn(&[bool]) -> bool) -> Option<Run<'r, 'a>> {
-    let (mut rng, mut left) = (Rng::with_seed(1), effort / (system.machine.encoder.bits.nodes.len() + 300));
+/// For the random runs of one question.
+pub fn affordable_moves(system: &System) -> usize {
+    EFFORT / (system.machine.encoder.bits.nodes.len() + 300)
+}
+
+/// The first to arrive of some seeded runs, which grow longer.
+pub fn search<'r, 'a>(system: &'r System<'a>, goal: &'r dyn Fn(&[bool]) -> bool) -> Option<Run<'r, 'a>> {
+    let (mut rng, mut left) = (Rng::with_seed(1), affordable_moves(system));
     for attempt in 0_usize.. {
         let moves = (32 << (attempt / 4).min(20)).min(left);
         if moves == 0 {

@@ -7,7 +7,7 @@ use halfarrow_model::{Claim, StepId};
 use rustc_hash::FxHashSet;
 
 use super::bits::Bit;
-use super::checker::{Checker, EFFORT, Outcome, TOO_LARGE};
+use super::checker::{Checker, Outcome, TOO_LARGE};
 use super::encode::Meaning;
 use super::explain::transition_text;
 use super::runs::search;
@@ -149,7 +149,7 @@ impl Checker<'_, '_> {
             doubtful.retain(|&step| !state[latch(step).index()]);
             doubtful.is_empty()
         };
-        search(self.system, EFFORT, &all_seen);
+        search(self.system, &all_seen);
         let (mut misses, unseen) = (0, doubtful.borrow().clone());
         for step in unseen {
             if misses < MOST_MISSES && doubtful.borrow().contains(&step) {

@@ -146,6 +146,10 @@ impl Machine<'_> {
                         let shift = after.offset.0;
                         (now, if shift == 0.0 { Bit::FALSE } else { now.is(shift < 0.0) })
                     }
+                    // A sample of the plant is on the same side as the plant.
+                    Some(after) if self.is_memory(leaf) && self.is_of_plant(&after) => {
+                        (self.encoder.atom(&after.plus(&Term::number(threshold), -1.0), cut), Bit::FALSE)
+                    }
                     // No atom of a discrete is read while it is at one of its points.
                     _ if self.is_point(leaf, value) => (now, Bit::FALSE),
                     _ => (now, Bit::TRUE),
@@ -162,6 +166,16 @@ impl Machine<'_> {
         is_true.push(bits.and(!is_written, now));
         let next = bits.any(is_true);
         Ok((bits.and(next, counts), bits.any(is_free)))
+    }
+
+    fn is_memory(&self, symbol: SymbolId) -> bool {
+        matches!(self.encoder.symbols[symbol].symbol, Symbol::Memory(_))
+    }
+
+    fn is_of_plant(&self, term: &Term) -> bool {
+        let symbols = &self.encoder.symbols;
+        term.parts.iter().any(|&(symbol, _)| symbols[symbol].is_plant)
+            && !symbols.leaves(term).into_iter().any(|leaf| self.is_memory(leaf))
     }
 
     fn is_point(&self, symbol: SymbolId, value: &Term) -> bool {

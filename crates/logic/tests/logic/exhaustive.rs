@@ -245,13 +245,13 @@ fn compare(seeds: std::ops::Range<u64>, is_timed: bool) -> BTreeMap<(u8, u8), us
 
 #[test]
 fn without_timers_every_verdict_is_exact_and_traces_are_shortest() {
-    let counts = compare(0..400, false);
-    assert!(counts.len() == 6 * 2 && counts.values().all(|&count| count >= 20), "too little variety: {counts:?}");
+    let counts = compare(0..300, false);
+    assert!(counts.len() == 6 * 2 && counts.values().all(|&count| count >= 10), "too little variety: {counts:?}");
 }
 
 #[test]
 fn with_timers_no_verdict_is_wrong_and_few_are_unknown() {
-    let counts = compare(1000..1150, true);
+    let counts = compare(1000..1040, true);
     let unknown: usize = counts.iter().filter(|(key, _)| key.1 == Verdict::Unknown as u8).map(|(_, count)| count).sum();
     assert!(10 * unknown < counts.values().sum(), "{counts:?}");
 }

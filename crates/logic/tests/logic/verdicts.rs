@@ -100,12 +100,20 @@ fn counters_are_followed_as_far_as_they_are_compared() {
     check(&batches("n >= 0 and (a or n >= 1)"), &[]);
     assert_eq!(check(&batches("n != 3"), &[Invariant])[0].trace.len(), 1 + 5);
     check(&batches("n < 100"), &[Invariant]);
-    // Both are true of the counter, and neither can be told from its thresholds.
+    check(&batches("n < 400"), &[Invariant]);
+    // No run gets as far as the first, and the second is true only of whole numbers.
     for claim in ["n < 1e9", "n != 300.5"] {
         let findings = findings(&batches(claim));
         let finding = findings.iter().find(|finding| finding.property == Invariant).unwrap();
         assert!(finding.verdict == Verdict::Unknown && finding.reason.as_ref().unwrap().contains("`n`"), "{finding:?}");
     }
+}
+
+#[test]
+fn a_threshold_may_move_with_a_counter() {
+    let stairs = "discrete n\ngrafcet g { initial step a(1) { on exit { n := n + 1 } }; step b
+      a -> first { b when n >= 40; a when x > 0.5 * n }; invariant a or n == 41 }";
+    check(stairs, &[]);
 }
 
 #[test]
@@ -126,6 +134,20 @@ fn a_noted_time_is_a_timer() {
       initial step a; step b { on entry { t0 := time } }; step c
       a -> b when x > 0; b -> c when time - t0 > 4; invariant not c }";
     assert_eq!(check(model, &[Invariant])[0].trace.last().unwrap().time, 4.0);
+}
+
+#[test]
+fn a_sample_of_the_plant_keeps_what_was_known_of_it() {
+    let model = |claim: &str| {
+        format!(
+            "discrete level, copy\ngrafcet g {{
+             initial step a; step b {{ on entry {{ level := 2 * x }} }}; step c {{ on entry {{ copy := level }} }}
+             a -> b when x > 1; b -> c when x > level; invariant {claim} }}"
+        )
+    };
+    check(&model("a or level > 2"), &[]);
+    assert!(check(&model("a or level > 3"), &[Invariant])[0].depends_on_plant);
+    assert_eq!(findings(&model("not c or copy > 2")).pop().unwrap().verdict, Verdict::Unknown);
 }
 
 #[test]
@@ -166,6 +188,23 @@ fn twenty_parallel_branches_are_within_the_bound() {
     check(&branches(20, "not (idle and soak7)"), &[]);
     let failures = check(&branches(20, "not (done1 and soak20)"), &[Invariant]);
     assert_eq!(failures[0].trace.len(), 1 + 3);
+}
+
+#[test]
+fn two_long_charts_in_lockstep_are_within_the_bound() {
+    let each = |line: &str| -> String {
+        (0..30).map(|k| line.replace('#', &k.to_string()).replace('@', &((k + 1) % 30).to_string())).collect()
+    };
+    let leader = each("signal s#; step a#(1); a# -> a@ when h.b# and x > 0 emit s#\n");
+    let follower = each("step b#; b# -> b@ when g.s#\n");
+    let charts = format!("grafcet g {{ {leader} }}\ngrafcet h {{ {follower} }}\ninvariant g.a7 == h.b7");
+    check(&charts.replace("step a0", "initial step a0").replace("step b0", "initial step b0"), &[]);
+}
+
+#[test]
+fn a_verdict_that_rests_on_the_timing_of_ticks_says_so() {
+    let model = "discrete n\nwhen every(1) { n := n + 1 }\ngrafcet g { initial step a; invariant n < 5 or time > 2 }";
+    assert!(check(model, &[Invariant])[0].reason.as_ref().unwrap().contains("`every`"));
 }
 
 #[test]
