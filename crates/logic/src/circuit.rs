@@ -95,9 +95,17 @@ impl<'a> Circuit<'a> {
         }
     }
 
-    /// Leaves a variable's equation out. Call it before any gate is made.
-    pub fn set_free(&mut self, var: VarId) {
-        self.definitions.remove(&var);
+    /// Leaves out the equations of these variables, except those that read the logic: a free variable stands still
+    /// during a round, and they do not.
+    pub fn freeing(flat: &'a Flat, free: &[VarId]) -> Self {
+        let (mut circuit, mut probe) = (Self::new(flat), Self::new(flat));
+        for &var in free {
+            let formula = probe.definition(var).map(|formula| probe.gate(formula));
+            if formula.is_some_and(|formula| !probe.is_changeable[formula.index()]) {
+                circuit.definitions.remove(&var);
+            }
+        }
+        circuit
     }
 
     /// The gate of an expression, which is added if it is new.

@@ -62,8 +62,7 @@ pub(super) enum Writer {
 
 impl<'a> Machine<'a> {
     pub fn new(flat: &'a Flat, free: &[halfarrow_expr::VarId], domains: Domains) -> Result<Self, TooLarge> {
-        let mut circuit = Circuit::new(flat);
-        free.iter().for_each(|&input| circuit.set_free(input));
+        let mut circuit = Circuit::freeing(flat, free);
         let rules = Rules::new(flat, &mut circuit);
         let mut encoder = Encoder::new(flat, circuit, domains);
         encoder.flags.extend(rules.junctions.iter().enumerate().map(|(k, it)| (it.on, Meaning::Junction(k))));

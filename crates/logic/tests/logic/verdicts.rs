@@ -151,6 +151,13 @@ fn a_sample_of_the_plant_keeps_what_was_known_of_it() {
 }
 
 #[test]
+fn an_input_that_is_bound_to_a_signal_is_no_free_one() {
+    let model = "input go = g.s
+      grafcet g { signal s; initial step a; step b, c; a -> b when not go emit s; b -> c when go; invariant not b }";
+    check(model, &[]);
+}
+
+#[test]
 fn a_switch_follows_its_step() {
     let model = "Se:e(1) -> 1:i(on = g.a) -> 1:j(on = g.b) -> R:r(1)
       grafcet g { initial step a; step b; a -> b when x > 1; b -> a when x < 0; invariant not (i.on and j.on) }";
