@@ -7,6 +7,7 @@ use halfarrow_model::{Flat, Kind, Law, NodeId, Quantity, Role};
 use rustc_hash::FxHashMap;
 
 use crate::incidence::Lists;
+use crate::signs::ImplicitLaw;
 use crate::switching::Contact;
 use crate::system::{Atom, Meaning, Origin, RowId, System};
 
@@ -62,8 +63,8 @@ pub(crate) struct Assembly {
     /// In order of their nodes.
     pub storages: Vec<Storage>,
     pub translator: Translator,
-    /// The efforts and flows of resistors with implicit laws.
-    pub implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+    /// In order of their nodes.
+    pub implicit_resistors: Vec<ImplicitLaw>,
     /// The rest is kept only for a model with switches. Their own equations are not yet in the system.
     pub contacts: Vec<Contact>,
     /// The efforts and flows of resistors with constant, positive values.
@@ -320,7 +321,8 @@ impl Assembly {
             Kind::Resistor(Law::Implicit(residual)) => {
                 let residual = self.translate(flat, residual);
                 self.system.expand(ExprId::ONE, residual);
-                self.implicit_resistors.push((node, wiring.one_port(node)));
+                let row = RowId::new(self.system.row_count());
+                self.implicit_resistors.push(ImplicitLaw { node, vars: wiring.one_port(node), row, residual });
             }
             Kind::Transformer(value) | Kind::Gyrator(value) => {
                 let ([[e1, f1], [e2, f2]], value) = (wiring.two_port(node), self.translate(flat, value));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, VarId};
-use halfarrow_model::{Flat, NodeId, Quantity, Role, Table};
+use halfarrow_model::{Flat, Quantity, Role, Table, Test};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +17,7 @@ use crate::matching::Matching;
 use crate::program::{Form, Program, singular};
 use crate::reduce::{Reduction, reduce};
 use crate::shorts::resolve_shorts;
+use crate::signs::{self, ImplicitLaw};
 use crate::states::{Candidates, Choice};
 use crate::switching::{self, Contact, Switching};
 use crate::system::{Factor, Meaning, Origin, RowId, System};
@@ -36,6 +37,8 @@ pub struct Signals {
     pub reads: Vec<ExprId>,
     /// For each relation of the flat model, its argument and whether it is active.
     pub relations: Vec<[ExprId; 2]>,
+    /// And its test.
+    pub tests: Vec<Test>,
     /// For each watch of the flat model, its trigger.
     pub triggers: Vec<ExprId>,
     pub delays: Vec<Delay>,
@@ -70,7 +73,7 @@ pub struct Dae {
     pub(crate) storages: Vec<Storage>,
     /// For each storage, how much it stores per unit of its level.
     capacities: Vec<ExprId>,
-    pub(crate) implicit_resistors: Vec<(NodeId, [VarId; 2])>,
+    pub(crate) implicit_resistors: Vec<ImplicitLaw>,
     pub(crate) contacts: Vec<Contact>,
     pub(crate) written: Vec<Written>,
     pub(crate) guesses: FxHashMap<VarId, f64>,
@@ -102,6 +105,7 @@ impl Dae {
         let written = written(flat, &mut assembly);
         demand_rates(&mut assembly.system, &signals, &written);
         let shared = assembly.system.unknowns.len();
+        switching.signs.iter().for_each(|&sign| signs::write(&mut assembly, &mut signals, sign, &switching.held));
         let (settings, clamps) = switching::write(flat, &mut assembly, &written, switching, depth);
         let mut system = std::mem::take(&mut assembly.system);
         signals.agreements = resolve_shorts(flat, &mut system, &assembly, &settings).agreements;
@@ -114,6 +118,11 @@ impl Dae {
         signals.agreements.extend(findings.agreements);
         let mut notes = Vec::new();
         let reduction = reduce(flat, &mut system, findings.redundant, &mut notes)?;
+        let dictating = signs::dictating(&mut system, &reduction, &implicit_resistors, &signals);
+        if !dictating.is_empty() {
+            switching.signs.extend(dictating);
+            return Self::derive(flat, asked, switching, depth);
+        }
         let candidates = Candidates::new(flat, &mut system, &reduction, &storages);
         let mut scratch = Memo::default();
         let capacities = storages.iter().map(|storage| storage.capacity(&mut system.graph, &mut scratch)).collect();
@@ -298,6 +307,7 @@ fn signals(flat: &Flat, assembly: &mut Assembly, asked: &Asked) -> Signals {
             .iter()
             .map(|relation| [relation.argument, relation.active].map(&mut translate))
             .collect(),
+        tests: flat.relations.iter().map(|relation| relation.test).collect(),
         triggers: flat.watches.iter().map(|watch| translate(watch.trigger)).collect(),
         delays,
         agreements: Vec::new(),

@@ -49,12 +49,12 @@ impl Impulses {
                 impulses.unknowns.get(&key).copied()
             };
             let resistor = match system.origin(row) {
-                Origin::Law(node) => dae.implicit_resistors.binary_search_by_key(&node, |&(node, _)| node).ok(),
+                Origin::Law(node) => dae.implicit_resistors.binary_search_by_key(&node, |law| law.node).ok(),
                 _ => None,
             };
             if let Some(resistor) = resistor {
                 // No impulse passes a resistor of any size, and the law's own slope may be zero or infinite.
-                let [effort, flow] = dae.implicit_resistors[resistor].1;
+                let [effort, flow] = dae.implicit_resistors[resistor].vars;
                 for (var, _) in system.partials(row, &mut gradients, |var| var == effort || var == flow) {
                     let sign = if var == effort { ExprId::MINUS_ONE } else { ExprId::ONE };
                     of(var).into_iter().for_each(|impulse| system.minus(sign, impulse));

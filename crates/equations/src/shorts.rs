@@ -6,7 +6,7 @@
 //! off. Only a loop that is still there when everything has settled is an error. The infinite part is there only while
 //! the held value after those of the relations is set, so that a solver can step past the time at which it appears.
 
-use halfarrow_expr::{ExprId, HeldId, Memo, VarId};
+use halfarrow_expr::{Binary, ExprId, Graph, HeldId, Leaf, Memo, Node, Unary, VarId};
 use halfarrow_model::{Flat, Kind, Quantity};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ use crate::SHORT_SCALE;
 use crate::assemble::Assembly;
 use crate::dependence::{Agreement, fixed_unknown, peel};
 use crate::describe::Culprits;
+use crate::determinacy::generic;
 use crate::eliminate::{Entry, Matrix, ingredients};
 use crate::incidence::Lists;
 use crate::switching::Setting;
@@ -69,7 +70,11 @@ pub(crate) fn resolve_shorts(flat: &Flat, system: &mut System, assembly: &Assemb
                 columns.push(column);
                 matrix.add_column()
             });
-            Entry { column, value: system.graph.constant(tag).unwrap_or(f64::NAN), tag }
+            Entry {
+                column,
+                value: system.graph.constant(tag).unwrap_or_else(|| generic_value(&system.graph, tag)),
+                tag,
+            }
         };
         let entries: Vec<_> = terms.iter().map(&mut entry).collect();
         matrix.add_row(entries, |column| matches!(columns[column as usize], Column::Bond(_)));
@@ -87,7 +92,7 @@ pub(crate) fn resolve_shorts(flat: &Flat, system: &mut System, assembly: &Assemb
         for entry in matrix.entries(k) {
             match columns[entry.column as usize] {
                 Column::Share(index) => {
-                    system.push(entry.tag, Atom::unknown(settings[index].free));
+                    system.times(entry.tag, settings[index].free);
                     shorts.switches.push(settings[index].switch);
                 }
                 Column::Given(atom) => {
@@ -117,16 +122,18 @@ pub(crate) fn resolve_shorts(flat: &Flat, system: &mut System, assembly: &Assemb
 }
 
 /// The equations that no flow and no effort can bend: junctions, ideal converters, sources and, last, switches.
-fn rigid_rows(flat: &Flat, system: &System, assembly: &Assembly, settings: &[Setting]) -> Vec<Row> {
+fn rigid_rows(flat: &Flat, system: &mut System, assembly: &Assembly, settings: &[Setting]) -> Vec<Row> {
     let bases = bases(system, assembly);
     let ports: FxHashSet<VarId> = system.terminals.iter().flat_map(|&(_, vars)| vars).collect();
-    let is_on_bond =
-        |var| matches!(system.meaning(var), Meaning::Quantity(_, quantity) if quantity != Quantity::Stored);
     let mut scratch = Memo::default();
     let mut rows = Vec::new();
     for row in system.row_ids() {
         let (origin, own) = (system.origin(row), assembly.source_of(row));
         let allowed = match origin.kind(flat) {
+            Some(Kind::Transformer(_) | Kind::Gyrator(_)) => {
+                rows.extend(converter_terms(system, row, &bases).map(|terms| (row, terms)));
+                continue;
+            }
             Some(Kind::EffortSource(_) | Kind::FlowSource(_)) => Basis::States,
             Some(Kind::Capacitor(_) | Kind::Inertia(_)) => continue,
             Some(Kind::Resistor(_)) if fixed_unknown(system, row).is_none() => continue,
@@ -143,7 +150,7 @@ fn rigid_rows(flat: &Flat, system: &System, assembly: &Assembly, settings: &[Set
         system.hidden_unknowns(row, &mut scratch, |var| needs = needs.max(bases[var.index()]));
         let terms = system.terms(row).iter().map(|term| {
             let column = match term.atom.factor() {
-                Factor::Unknown(var) if own.map_or(is_on_bond(var), |own| own == var) => Column::Bond(var),
+                Factor::Unknown(var) if own.map_or(is_on_bond(system, var), |own| own == var) => Column::Bond(var),
                 Factor::Unknown(var) => {
                     needs = needs.max(bases[var.index()]);
                     Column::Given(term.atom)
@@ -162,6 +169,41 @@ fn rigid_rows(flat: &Flat, system: &System, assembly: &Assembly, settings: &[Set
         (setting.row, zero.chain([(Column::Share(index), ExprId::ONE)]).collect())
     }));
     rows
+}
+
+/// The value of a varying coefficient at no special point.
+fn generic_value(graph: &Graph, expr: ExprId) -> f64 {
+    match graph.node(expr) {
+        Node::Unary(Unary::Neg, inner) => -generic_value(graph, inner),
+        _ => generic(expr.0),
+    }
+}
+
+fn is_on_bond(system: &System, var: VarId) -> bool {
+    matches!(system.meaning(var), Meaning::Quantity(_, quantity) if quantity != Quantity::Stored)
+}
+
+/// A converter's equation, with a modulus that varies as a coefficient. There is none if the network decides that.
+fn converter_terms(system: &mut System, row: RowId, bases: &[Basis]) -> Option<Vec<(Column, ExprId)>> {
+    let mut terms = Vec::new();
+    for term in system.terms(row).to_vec() {
+        let (var, modulus) = match term.atom.factor() {
+            Factor::Unknown(var) => (var, ExprId::ONE),
+            Factor::Opaque(expr) => {
+                let Node::Binary(Binary::Mul, a, b) = system.graph.node(expr) else { return None };
+                let mut splits = [(a, b), (b, a)].into_iter().filter_map(|(var, modulus)| {
+                    let (var, mut is_given) = (system.graph.as_var(var).filter(|&var| is_on_bond(system, var))?, true);
+                    system.graph.visit(modulus, &mut Memo::default(), |_, node| {
+                        is_given &= !matches!(node, Node::Leaf(Leaf::Var(its)) if bases[its.index()] == Basis::Network);
+                    });
+                    is_given.then_some((var, modulus))
+                });
+                splits.next().filter(|_| splits.next().is_none())?
+            }
+        };
+        terms.push((Column::Bond(var), system.graph.mul(term.coefficient, modulus)));
+    }
+    terms.windows(2).all(|pair| pair[0].0 != pair[1].0).then_some(terms)
 }
 
 /// Follows the signal equations from time and the states, for as long as each has one unknown left.

@@ -14,12 +14,16 @@ use crate::dae::Written;
 use crate::dependence::{Depth, expose};
 use crate::reduce::reduce;
 use crate::shorts::resolve_shorts;
+use crate::signs::Sign;
 use crate::system::{Meaning, Origin, System};
 
 /// The positions of a model's switches.
 #[derive(Clone)]
 pub struct Switching {
-    pub on: Vec<bool>,
+    /// The held values, among which the positions are.
+    pub held: Vec<f64>,
+    /// A derivation adds each sign that turns out to need positions of its own.
+    pub signs: Vec<Sign>,
     /// A derivation clears this for each switch that turns out to be hard.
     pub is_soft: Vec<bool>,
     /// Not if jumps are to be reported, or actions write to states.
@@ -29,7 +33,23 @@ pub struct Switching {
 impl Switching {
     /// With all off, and all presumed soft.
     pub fn new(flat: &Flat, may_clamp: bool) -> Self {
-        Self { on: vec![false; flat.switches.len()], is_soft: vec![true; flat.switches.len()], may_clamp }
+        Self {
+            held: vec![0.0; flat.relations.len()],
+            signs: Vec::new(),
+            is_soft: vec![true; flat.switches.len()],
+            may_clamp,
+        }
+    }
+
+    /// The relations whose values decide the equations.
+    pub fn hard(&self, flat: &Flat) -> Vec<usize> {
+        let switches =
+            flat.switches.iter().zip(&self.is_soft).filter(|&(_, &is_soft)| !is_soft).map(|(switch, _)| switch.on);
+        switches.chain(self.signs.iter().flat_map(|sign| sign.halves)).map(HeldId::index).collect()
+    }
+
+    fn is_closed(&self, flat: &Flat, contact: &Contact) -> bool {
+        (self.held[flat.switches[contact.switch as usize].on.index()] != 0.0) == contact.closes_when_on
     }
 }
 
@@ -72,7 +92,7 @@ pub(crate) fn write(
         let (index, on) = (contact.switch as usize, flat.switches[contact.switch as usize].on);
         match storages.get(&contact.switch) {
             _ if !switching.is_soft[index] => {
-                settings.push(write_hard(system, &contact, switching.on[index] == contact.closes_when_on));
+                settings.push(write_hard(system, &contact, switching.is_closed(flat, &contact)));
             }
             None => write_soft(system, &contact, on),
             // It switches the storage's rate in place of its level.
@@ -140,7 +160,7 @@ fn harden(
                 true => storages
                     .get(&contact.switch)
                     .map_or(!flows.contains(&contact.flow), |storage| storage.level == contact.flow),
-                false => switching.on[index] == contact.closes_when_on,
+                false => switching.is_closed(flat, contact),
             };
             write_hard(&mut system, contact, is_closed)
         })

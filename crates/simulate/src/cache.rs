@@ -176,9 +176,8 @@ impl<'a> Cache<'a> {
         let jumps = &self.families[self.present].jumps;
         let place = jumps.iter().position(|(its, _)| its.iter().copied().eq(written.clone())).unwrap_or_else(|| {
             let (dae, written) = (self.dae(), written.collect::<Vec<_>>());
-            let solver = self.timed(|cache| {
-                InstantSolver::new(cache.flat, &dae, dae.jump(cache.flat, &written), &cache.conventions)
-            });
+            let solver =
+                self.timed(|cache| InstantSolver::new(&dae, dae.jump(cache.flat, &written), &cache.conventions));
             let jumps = &mut self.families[self.present].jumps;
             if jumps.len() == MOST_MODES_IN_A_FAMILY {
                 jumps.remove(0);
@@ -300,11 +299,9 @@ impl<'a> Cache<'a> {
     }
 
     fn derive(&mut self, held: &[f64], depth: Depth) -> Result<Dae, Failure> {
-        let switches = &self.flat.switches;
-        self.switching.on = switches.iter().map(|switch| held[switch.on.index()] != 0.0).collect();
+        held.clone_into(&mut self.switching.held);
         let dae = Dae::derive(self.flat, &self.asked, &mut self.switching, depth)?;
-        let hard = switches.iter().zip(&self.switching.is_soft).filter(|&(_, &is_soft)| !is_soft);
-        self.hard = hard.map(|(switch, _)| switch.on.index()).collect();
+        self.hard = self.switching.hard(self.flat);
         for &relation in self.hard.iter().filter(|&&relation| self.flat.relations[relation].test != Test::Memory) {
             self.conventions.authorities[relation] = Authority::Plant;
         }
@@ -340,7 +337,7 @@ impl<'a> Cache<'a> {
         let mut low = held.to_vec();
         surfaces[index].followers.iter().for_each(|&(relation, values)| low[relation] = values[0]);
         let mut switching = self.switching.clone();
-        switching.on = self.flat.switches.iter().map(|switch| low[switch.on.index()] != 0.0).collect();
+        switching.held.clone_from(&low);
         let other = Dae::derive(self.flat, &self.asked, &mut switching, self.depth)?;
         let choice = other.choose_states(self.flat).map_err(Failure::singular)?;
         let is_shared = |state: &VarId| dae.rate(*state).index() < dae.shared;
@@ -358,4 +355,36 @@ impl<'a> Cache<'a> {
 #[inline]
 fn word(relations: &[usize], held: &[f64]) -> u64 {
     relations.iter().fold(0, |word, &k| word << 1 | u64::from(held[k] != 0.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plant::Plant;
+
+    /// Visits all 32 positions of five hard switches twice, and returns how many modes that compiled, and the bytes kept.
+    fn tour(most_bytes: usize) -> (u64, usize) {
+        let flat =
+            halfarrow_model::flatten_text("for k in 1..5 { Se:u[k](1) -> 1:j[k](on = false) -> I:l[k](1) }").unwrap();
+        let evaluator = halfarrow_expr::Evaluator::Auto;
+        let setup = Setup { rtol: 1e-6, atol: 1e-9, span: 1.0, evaluator, may_couple: true, logs_events: false };
+        let Ok(mut plant) = Plant::new(&flat, &[], setup) else { panic!("it does not start") };
+        plant.cache.most_bytes = most_bytes;
+        for positions in (1..32).chain(0..32) {
+            for (bit, switch) in flat.switches.iter().enumerate() {
+                plant.mode.kernel.held_mut()[switch.on.index()] = f64::from(positions >> bit & 1);
+            }
+            assert!(plant.change_family().is_ok() && plant.cache.fits(plant.mode.kernel.held()));
+            assert_eq!(plant.mode.program.known, i32::count_ones(positions) as usize);
+        }
+        (plant.cache.compiled, plant.cache.families.iter().map(Family::bytes).sum())
+    }
+
+    #[test]
+    fn modes_are_kept_within_the_bound_and_compiled_again_when_they_are_gone() {
+        let (compiled, bytes) = tour(MOST_BYTES);
+        assert_eq!(compiled, 32);
+        let (compiled, kept) = tour(bytes / 4);
+        assert!(compiled == 64 && kept <= bytes / 4, "{compiled} modes, {kept} of {bytes} bytes");
+    }
 }

@@ -7,7 +7,7 @@
 use std::time::Instant;
 
 use halfarrow_logic::Phase;
-use halfarrow_model::{Column, Flat};
+use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::crossing::Found;
 use halfarrow_solve::ode::{Method, Work};
 use halfarrow_syntax::Diagnostic;
@@ -172,6 +172,10 @@ impl<'a> Run<'a> {
         while self.rows.peek() <= just_after(end) {
             self.emit_interpolated(end)?;
         }
+        if !self.plant.chatter.leaving.is_empty() {
+            self.stepper.look(&mut self.plant, |its| &its.watch, end);
+            self.plant.tighten();
+        }
         if self.plant.mode.has_loose_triggers || self.plant.mode.recipe.choice.movable {
             self.stepper.look(&mut self.plant, |its| &its.rates, end);
             self.check_triggers()?;
@@ -235,7 +239,7 @@ impl<'a> Run<'a> {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }
         let passage = &self.plant.passage;
-        let is_diode = |&k: &usize| flat.relations[k].test == halfarrow_model::Test::Conducts;
+        let is_diode = |&k: &usize| self.plant.dae.signals.tests[k] == Test::Conducts;
         if self.is_row_held && (passage.has_slid || passage.changed.iter().any(is_diode)) {
             self.plant.row(self.columns, &mut self.row)?;
         }

@@ -108,7 +108,7 @@ impl Affine {
 impl Guards {
     /// `relations` has the argument of each relation, and whether it is active.
     pub fn new(
-        flat: &Flat,
+        tests: &[Test],
         graph: &mut Graph,
         relations: &[[ExprId; 2]],
         authorities: &[Authority],
@@ -120,7 +120,7 @@ impl Guards {
             if authorities[relation] == Authority::Nobody {
                 continue;
             }
-            let test = flat.relations[relation].test;
+            let test = tests[relation];
             let moves = |expr| graph.depends(expr).any(Depends::CONTINUOUS);
             let timing = match (moves(argument), moves(active)) {
                 (false, false) => Timing::Discrete,

@@ -24,7 +24,7 @@ pub(crate) struct InstantSolver {
 }
 
 impl InstantSolver {
-    pub fn new(flat: &Flat, dae: &Dae, mut instant: Instant, conventions: &Conventions) -> Self {
+    pub fn new(dae: &Dae, mut instant: Instant, conventions: &Conventions) -> Self {
         let program = &mut instant.program;
         let mut relations: Vec<_> =
             dae.signals.relations.iter().map(|its| its.map(|expr| program.express(expr))).collect();
@@ -33,7 +33,7 @@ impl InstantSolver {
         let authorities = &conventions.authorities;
         let authorities =
             if instant.arguments.is_empty() { authorities } else { &conventions.only(authorities, false) };
-        let (guards, roots) = Guards::new(flat, &mut program.graph, &relations, authorities);
+        let (guards, roots) = Guards::new(&dae.signals.tests, &mut program.graph, &relations, authorities);
         let point = (0..dae.unknowns()).map(|unknown| program.value(VarId::new(unknown))).collect();
         let sources = dae.signals.delays.iter().map(|delay| program.express(delay.source)).collect();
         let checks = instant.checks.iter().flat_map(|check| [check.residual, check.magnitude]).collect();

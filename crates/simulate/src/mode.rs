@@ -134,12 +134,14 @@ impl Mode {
         let soft: Vec<usize> = soft.filter(|k| surfaces.is_empty() && !is_coupled && !clamping.contains(k)).collect();
         let lists = &mut [&mut rates, &mut point, &mut delays, &mut reads, &mut row, &mut triggers];
         bend(&mut program, &soft, &mut relations, lists).into_iter().for_each(|k| authorities[k] = Authority::Nobody);
-        let thresholds = Thresholds::new(flat, &mut program.graph, &relations);
+        let thresholds = Thresholds::new(&signals.tests, &mut program.graph, &relations);
         let others = &mut [&mut point, &mut delays, &mut reads, &mut row];
-        let (mixture, mixed) = Mixture::new(flat, &mut program, surfaces, &mut rates, &mut relations, others);
+        let (mixture, mixed) =
+            Mixture::new(flat, &signals.tests, &mut program, surfaces, &mut rates, &mut relations, others);
         mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);
-        let [(guards, mut roots), (timers, timer_roots)] = [false, true]
-            .map(|timers| Guards::new(flat, &mut program.graph, &relations, &conventions.only(&authorities, timers)));
+        let [(guards, mut roots), (timers, timer_roots)] = [false, true].map(|timers| {
+            Guards::new(&signals.tests, &mut program.graph, &relations, &conventions.only(&authorities, timers))
+        });
         let mut agreement_margins = 0;
         for pair in row[signals.columns.len()..].chunks_exact(2) {
             if program.graph.depends(pair[0]).any(Depends::CONTINUOUS) {

@@ -176,8 +176,8 @@ impl Plant<'_> {
             let is_located = self.passage.is_located;
             let settled = self.settle_candidate();
             let Passage { wanted, overshoot, began, .. } = &mut self.passage;
-            wanted.retain(|&k| may_move(self.flat.relations[k].test));
-            let is_diode = |k: &usize| self.flat.relations[*k].test == Test::Conducts;
+            wanted.retain(|&k| may_move(self.dae.signals.tests[k]));
+            let is_diode = |k: &usize| self.dae.signals.tests[*k] == Test::Conducts;
             let kernel = &mut self.mode.kernel;
             if is_located {
                 *overshoot = wanted.iter().copied().filter(is_diode).map(|k| self.slack.of[k]).fold(0.0, f64::max);

@@ -33,6 +33,8 @@ pub(crate) struct Chatter {
     tried: Vec<(usize, bool)>,
     /// Those whose followers must be found again.
     stale: Vec<usize>,
+    /// Those that have left a surface, and still have the slack for that.
+    pub leaving: Vec<usize>,
     scratch: [Vec<f64>; 3],
 }
 
@@ -86,6 +88,19 @@ impl Plant<'_> {
         let cause = if side.is_some() { "one side no longer drives it back" } else { "what follows it changes" };
         self.leave(index, side.unwrap_or(true), slack, cause)?;
         Ok(true)
+    }
+
+    /// Takes the slack from the relations that are clear of the surfaces that they left, at the kernel's point.
+    pub fn tighten(&mut self) {
+        let Mode { kernel, routines, guards, .. } = &mut *self.mode;
+        let (watched, slack) = (kernel.values(&routines.watch, &self.lookups), &mut self.slack.of);
+        self.chatter.leaving.retain(|&k| {
+            let Some(place) = guards.watched_place(k).filter(|_| slack[k].is_finite()) else { return false };
+            if margin(self.flat.relations[k].test, kernel.held()[k], watched[place]) > 100.0 * slack[k] {
+                slack[k] = 0.0;
+            }
+            slack[k] > 0.0
+        });
     }
 
     /// Tries the comparisons that have been crossed, and returns whether one became a surface. `with_logic`, actions and
@@ -262,6 +277,7 @@ impl Plant<'_> {
         let mut surfaces = self.mode.recipe.surfaces.clone();
         let Surface { relation, members, followers } = surfaces.remove(index);
         self.set_surfaces(surfaces)?;
+        self.chatter.leaving.extend(members.iter().map(|&(k, _)| k));
         for (list, slack) in [(members, slack), (followers, 0.0)] {
             for (k, values) in list {
                 (self.mode.kernel.held_mut()[k], self.slack.of[k]) = (values[usize::from(is_high)], slack);

@@ -127,7 +127,7 @@ impl<'a> Plant<'a> {
 
     /// Settles the diodes in a jump to the start `point` from what the user wrote, and says whether any has moved.
     fn moves_diodes(&mut self, point: &[f64]) -> bool {
-        if !self.cache.hard.iter().any(|&k| self.flat.relations[k].test == Test::Conducts) {
+        if !self.cache.hard.iter().any(|&k| self.dae.signals.tests[k] == Test::Conducts) {
             return false;
         }
         let (mut raw, decisions) = (point.to_vec(), self.decisions());
@@ -156,7 +156,7 @@ impl<'a> Plant<'a> {
         match dae.start(flat) {
             Start::Direct(direct) => point = direct,
             Start::Solved(instant) => {
-                let mut solver = InstantSolver::new(flat, &dae, *instant, &self.cache.conventions);
+                let mut solver = InstantSolver::new(&dae, *instant, &self.cache.conventions);
                 solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
                 solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
                 contradiction = solver

@@ -23,12 +23,12 @@ pub(crate) struct Thresholds {
 }
 
 impl Thresholds {
-    pub fn new(flat: &Flat, graph: &mut Graph, relations: &[[ExprId; 2]]) -> Self {
-        let core = |(relation, &[argument, _]): (&halfarrow_model::Relation, &[ExprId; 2])| {
-            let is_comparison = matches!(relation.test, Test::Positive | Test::NotNegative);
+    pub fn new(tests: &[Test], graph: &mut Graph, relations: &[[ExprId; 2]]) -> Self {
+        let core = |(test, &[argument, _]): (&Test, &[ExprId; 2])| {
+            let is_comparison = matches!(test, Test::Positive | Test::NotNegative);
             (is_comparison && graph.depends(argument).any(Depends::CONTINUOUS)).then(|| core(graph, argument))
         };
-        Self { cores: flat.relations.iter().zip(relations).map(core).collect() }
+        Self { cores: tests.iter().zip(relations).map(core).collect() }
     }
 
     /// Empty if the relation cannot slide.
@@ -97,6 +97,7 @@ impl Mixture {
     /// Replaces all the expressions by their means along the surfaces.
     pub fn new(
         flat: &Flat,
+        tests: &[Test],
         program: &mut Program,
         surfaces: &[Surface],
         rates: &mut [ExprId],
@@ -139,7 +140,7 @@ impl Mixture {
             for k in (0..relations.len()).filter(|&k| is_driving[k]) {
                 let values = surface.followers.iter().find(|&&(follower, _)| follower == k).map(|&(_, values)| values);
                 let follower = Follower { surface: index, relation: k, exprs: relations[k], values };
-                mixture.follow(flat, graph, &mut sides, follower, &mut roots.checks);
+                mixture.follow(tests[k], graph, &mut sides, follower, &mut roots.checks);
             }
             roots.levels.extend([argument, graph.magnitude(argument, ExprId::ZERO, &mut Memo::default())]);
             let lists = [&mut *rates, relations.as_flattened_mut(), &mut roots.checks[..earlier], &mut roots.levels];
@@ -154,14 +155,13 @@ impl Mixture {
     /// that has nothing continuous to go by.
     fn follow(
         &mut self,
-        flat: &Flat,
+        test: Test,
         graph: &mut Graph,
         sides: &mut Sides,
         follower: Follower,
         roots: &mut Vec<ExprId>,
     ) {
         let Follower { surface, relation, exprs: [argument, active], values } = follower;
-        let test = flat.relations[relation].test;
         let may_follow = test == Test::Conducts || !graph.depends(argument).any(Depends::CONTINUOUS);
         let differs = |sides: &mut Sides, graph: &mut Graph| sides.change(graph, argument) != ExprId::ZERO;
         if test == Test::Memory || !(values.is_some() || (may_follow && differs(sides, graph))) {

@@ -126,3 +126,11 @@ fn many_diodes_in_series_with_coils_share_one_mode() {
     let outcome = check_quietly(model, ["l[3].f", "d[3].e"], 2.1, |t| [t.min(0.6 - t).max(0.0), -step(t, 0.6)]);
     assert_eq!(outcome.modes, 1);
 }
+
+#[test]
+fn a_diode_commutates_through_a_modulated_transformer() {
+    let model = "Se:u(1) -> MTF:ratio(1 / (1 + time)) -> 1:feed(on = time < 1 or time > 2) -> 0:node -> I:coil(1)
+        Se:ground(0) -> 1:back -> Diode:d, node";
+    let area = |t: f64| t + t * t / 2.0;
+    check(model, ["coil.f"], 3.0, |t| [area(t.min(1.0)) + area(t.max(2.0)) - area(2.0)]);
+}

@@ -116,3 +116,20 @@ fn sliding_is_logged_once_at_each_end() {
         (record.events[0].time - (2.5 - 4.25f64.sqrt())).abs() < 1e-8 && (record.events[1].time - 2.5).abs() < 1e-8
     );
 }
+
+#[test]
+fn friction_in_series_with_a_spring_needs_no_mass() {
+    // The end goes out by 1 and comes back. The spring yields at a quarter of that, either way.
+    let model = "Sf:end(1 - 2 * step(1)) -> 0:force -> C:spring(0.25), R:friction { e = sign(f) }";
+    check(model, ["spring.e"], 2.1, |t| [(4.0 * t).min(1.0).min((5.0 - 4.0 * t).max(-1.0))]);
+    check(&model.replace("(0.25)", "(0.25, e0 = -0.5)"), ["spring.e"], 0.8, |t| [(4.0 * t - 0.5).min(1.0)]);
+}
+
+#[test]
+fn a_block_on_a_belt_sticks_at_its_speed_time_after_time() {
+    let model = "Sf:belt(0.1) -> 0:contact -> R:friction { e = sign(f) * (1 + 0.5 * exp(-(f / 0.05)^2)) }, 1:v
+        v -> I:block(1), C:spring(1)";
+    let (record, _) = simulate(model, &["block.f"], &Settings { interval: 0.5, rtol: 1e-6, ..settings(300.0) });
+    let fastest = record.rows.iter().map(|(_, values)| values[0]).fold(0.0, f64::max);
+    assert!(record.events.len() > 40 && (fastest - 0.1).abs() < 1e-11, "{fastest}");
+}
