@@ -80,7 +80,9 @@ impl Plant<'_> {
         passage.crossed.clear();
         passage.writes.clear();
         passage.writes.append(&mut passage.postponed);
-        (passage.is_located, passage.is_struck, passage.overshoot) = (is_located, false, 0.0);
+        (passage.is_located, passage.is_struck) = (is_located, false);
+        let slacks = self.cache.hard.iter().map(|&k| self.slack.of[k]).filter(|slack| is_located && slack.is_finite());
+        passage.overshoot = slacks.fold(0.0, f64::max);
         (passage.has_written, passage.has_jumped, passage.has_slid) = (!passage.writes.is_empty(), false, false);
         passage.is_loaded = !self.dae.can_jump && !passage.has_written;
         self.note_levels();
@@ -173,15 +175,11 @@ impl Plant<'_> {
                 self.change_family()?;
             }
             self.slack.leniency = cycles.leniency();
-            let is_located = self.passage.is_located;
             let settled = self.settle_candidate();
-            let Passage { wanted, overshoot, began, .. } = &mut self.passage;
+            let Passage { wanted, began, .. } = &mut self.passage;
             wanted.retain(|&k| may_move(self.dae.signals.tests[k]));
             let is_diode = |k: &usize| self.dae.signals.tests[*k] == Test::Conducts;
             let kernel = &mut self.mode.kernel;
-            if is_located {
-                *overshoot = wanted.iter().copied().filter(is_diode).map(|k| self.slack.of[k]).fold(0.0, f64::max);
-            }
             if self.next_tick <= just_after(kernel.time()) {
                 // A search and a timer have met in one instant.
                 self.settle_timers()?;
