@@ -28,6 +28,7 @@ struct Family {
     positions: Positions,
     dae: Rc<Dae>,
     /// The most recently used last. The plant's own is not among them.
+    #[expect(clippy::vec_box, reason = "a mode is large, and changes places at every event")]
     modes: Vec<Box<Mode>>,
     /// One for each set of written variables.
     jumps: Vec<(Vec<VarId>, InstantSolver)>,

@@ -115,7 +115,7 @@ impl Plant<'_> {
                     goes_on = true;
                 }
             }
-            if !goes_on && !self.empty_clamped() && !(has_reacted && self.start_sliding(true)) {
+            if !(goes_on || self.empty_clamped() || (has_reacted && self.start_sliding(true))) {
                 self.passage.writes.clear();
                 return Ok(());
             }
@@ -289,8 +289,8 @@ impl Plant<'_> {
         passage.is_struck = passage.is_written
             || passage.contradiction.is_some()
             || differential.any(|&var| is_jump(dae, var, before, &after, now.time, floor));
-        if !passage.is_struck {
-            // Otherwise rounding could turn a diode on in one candidate, and off again in the next.
+        if !passage.is_struck && self.slack.leniency > 1.0 {
+            // Rounding keeps turning a diode on in one candidate, and off again in the next.
             dae.differential().iter().for_each(|var| before[var.index()] = after[var.index()]);
         }
         let moved = self.move_to(&after);

@@ -26,7 +26,9 @@ const FIRST_WINDOW: f64 = 1e-6;
 
 /// Keeps a mode's integrator and its search, with the lengths that they have learnt, while other modes run.
 #[derive(Clone, Default)]
-pub(crate) struct Seat(Rc<RefCell<Option<(Box<dyn Integrator>, Box<Watcher>)>>>);
+pub(crate) struct Seat(Rc<RefCell<Option<Crew>>>);
+
+type Crew = (Box<dyn Integrator>, Box<Watcher>);
 
 impl Seat {
     pub fn bytes(&self) -> usize {
@@ -233,7 +235,7 @@ fn move_kernel(integrator: &mut dyn Integrator, kernel: &mut Kernel, routine: &R
     integrator.interpolate(time, routine.reads.as_deref(), kernel.known_mut());
 }
 
-fn make_crew(plant: &mut Plant, settings: &Settings) -> Result<(Box<dyn Integrator>, Box<Watcher>), Failure> {
+fn make_crew(plant: &mut Plant, settings: &Settings) -> Result<Crew, Failure> {
     plant.scale_tolerances();
     let watcher = Box::new(Watcher::new(plant.mode.margin_count(), FIRST_WINDOW * settings.stop));
     let options = Options {

@@ -134,3 +134,23 @@ fn a_diode_commutates_through_a_modulated_transformer() {
     let area = |t: f64| t + t * t / 2.0;
     check(model, ["coil.f"], 3.0, |t| [area(t.min(1.0)) + area(t.max(2.0)) - area(2.0)]);
 }
+
+#[test]
+fn a_coil_keeps_its_flow_when_a_series_diode_and_a_bridge_commutate() {
+    let model = format!("Se:u(sin(time)) -> 1:line -> Diode:series, 0:live; {BRIDGE} through -> I:coil(1, f0 = 1)");
+    check(&model, ["coil.f"], 10.0, |t| {
+        let phase = (t % (2.0 * PI)).min(PI);
+        [2.0 + 2.0 * (t / (2.0 * PI)).floor() - phase.cos()]
+    });
+}
+
+#[test]
+fn diodes_that_all_want_to_turn_at_once_find_their_way() {
+    // At the crest the bridge's diodes and the coil's meet in one instant, with the capacitor barely charged.
+    let model = "0:n4; 0:n6; 0:n7; 0:n8; 0:n9; n4 -> 1:s -> n6; Se:u(-1.05 - 1.06 * sin(6.32 * time)) -> s
+        n7 -> 1:a -> Diode:d1, n6; n7 -> Diode:d2; n7 -> 1:b -> I:coil(1), n6
+        1:c -> Diode:d4, n8; n4 -> 1:d -> Diode:d5, n8; n9 -> Diode:d6; n9 -> 1:e -> Diode:d7, n4
+        n8 -> 1:f -> C:cap(1), n9";
+    let (_, outcome) = simulate(model, &["cap.e"], &Settings { rtol: 1e-6, ..settings(2.0) });
+    assert!(matches!(outcome.ending, Ending::Complete) && outcome.events < 40, "{outcome:?}");
+}
