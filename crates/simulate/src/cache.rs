@@ -1,24 +1,19 @@
-//! Compiles a mode when it is first met, and keeps the most recently used ones within a bound on their memory.
+//! Has a mode compiled when it is first met, and keeps the most recently used ones within a bound on their memory.
 
 use std::rc::Rc;
 
-use halfarrow_equations::{Asked, Dae, Depth, Form, Switching};
+use halfarrow_equations::Dae;
 use halfarrow_expr::VarId;
-use halfarrow_model::{Control, Flat, Switch, Test};
 use rustc_hash::FxHashMap;
 
+use crate::compiler::Compiler;
 use crate::fault::Failure;
-use crate::guards::{Authority, timers};
 use crate::instant::InstantSolver;
-use crate::mode::{Conventions, Mode, Recipe};
-use crate::plant::Setup;
-use crate::surfaces::Surface;
+use crate::mode::{Mode, Recipe};
 
 /// All that is cached stays within about this many bytes, unless one family alone takes more.
 const MOST_BYTES: usize = 256 << 20;
 const MOST_MODES_IN_A_FAMILY: usize = 32;
-/// Each surface that moves a hard switch doubles the equations.
-pub(crate) const MOST_HARD_SURFACES: usize = 6;
 
 /// A bit for each hard switch that is on.
 type Positions = Vec<u64>;
@@ -45,63 +40,26 @@ impl Family {
 }
 
 pub(crate) struct Cache<'a> {
-    flat: &'a Flat,
-    asked: Asked,
-    switching: Switching,
-    /// The relations of the hard switches.
-    pub hard: Vec<usize>,
-    pub conventions: Conventions,
-    /// Whether anything reads the position of a switch that goes by time alone.
-    pub has_read_timers: bool,
-    depth: Depth,
-    may_couple: bool,
+    pub compiler: Compiler<'a>,
     families: Vec<Family>,
     places: FxHashMap<Positions, usize>,
     /// The family of the plant's mode.
     present: usize,
     wanted: Positions,
     uses: u64,
-    pub most_bytes: usize,
-    /// How many modes have been compiled, and in how long.
-    pub compiled: u64,
-    pub seconds: f64,
+    most_bytes: usize,
 }
 
 impl<'a> Cache<'a> {
-    pub fn new(flat: &'a Flat, asked: Asked, setup: &Setup, has_writes: bool, depth: Depth) -> Self {
-        let is_unobserved =
-            |switch: &&Switch| switch.control == Control::Diode && !switch.is_read && !setup.logs_events;
-        let mut unobserved: Vec<usize> =
-            flat.switches.iter().filter(is_unobserved).map(|switch| switch.on.index()).collect();
-        unobserved.sort_unstable();
-        let is_timer = timers(flat);
-        let has_read_timers = flat.switches.iter().any(|switch| switch.is_read && is_timer[switch.on.index()]);
-        let authority = |test| if test == Test::Memory { Authority::Nobody } else { Authority::Guards };
-        let authorities = flat.relations.iter().map(|relation| authority(relation.test)).collect();
-        Self {
-            flat,
-            asked,
-            switching: Switching::new(flat, !setup.logs_events && !has_writes),
-            hard: Vec::new(),
-            has_read_timers,
-            conventions: Conventions {
-                evaluator: setup.evaluator,
-                authorities,
-                is_timer,
-                hands_on: has_writes,
-                unobserved,
-            },
-            depth,
-            may_couple: setup.may_couple,
-            families: Vec::new(),
-            places: FxHashMap::default(),
-            present: 0,
-            wanted: Positions::new(),
-            uses: 0,
-            most_bytes: MOST_BYTES,
-            compiled: 0,
-            seconds: 0.0,
-        }
+    pub fn new(compiler: Compiler<'a>) -> Self {
+        let (families, places, wanted) = Default::default();
+        Self { compiler, families, places, present: 0, wanted, uses: 0, most_bytes: MOST_BYTES }
+    }
+
+    /// The relations whose values decide the equations.
+    #[inline]
+    pub fn hard(&self) -> &[usize] {
+        &self.compiler.hard
     }
 
     pub fn dae(&self) -> Rc<Dae> {
@@ -112,13 +70,13 @@ impl<'a> Cache<'a> {
     #[inline]
     pub fn fits(&self, held: &[f64]) -> bool {
         let positions = &self.families[self.present].positions;
-        self.hard.chunks(64).zip(positions).all(|(relations, &present)| word(relations, held) == present)
+        self.compiler.hard.chunks(64).zip(positions).all(|(relations, &present)| word(relations, held) == present)
     }
 
     /// The first mode of all.
     pub fn first(&mut self, held: &[f64], is_coupled: bool) -> Result<Box<Mode>, Failure> {
-        let dae = self.derive(held, self.depth)?;
-        let mode = self.usual_mode(&dae, is_coupled)?;
+        let dae = self.compiler.derive(held, self.compiler.depth)?;
+        let mode = self.compiler.usual_mode(&dae, is_coupled)?;
         self.present = self.add_family(held, dae);
         Ok(mode)
     }
@@ -127,12 +85,12 @@ impl<'a> Cache<'a> {
     pub fn change_family(&mut self, mode: &mut Box<Mode>) -> Result<(), Failure> {
         let (held, surfaces) = (mode.kernel.held(), &mode.recipe.surfaces);
         self.want(held);
-        let hard = self.hard.len();
+        let hard = self.compiler.hard.len();
         let (place, mut next) = match self.places.get(&self.wanted) {
             Some(&place) => (place, self.take(place, |recipe| !recipe.is_coupled && recipe.surfaces == *surfaces)),
             None => {
-                let (dae, first) = self.timed(|cache| cache.derive_and_compile(held))?;
-                if self.hard.len() != hard {
+                let (dae, first) = self.compiler.timed(|compiler| compiler.derive_and_compile(held))?;
+                if self.compiler.hard.len() != hard {
                     // The positions of the others now mean something else.
                     self.families.swap(0, self.present);
                     self.families.truncate(1);
@@ -149,9 +107,9 @@ impl<'a> Cache<'a> {
             Some(next) => next,
             None => {
                 let dae = self.families[place].dae.clone();
-                let choice = dae.choose_states(self.flat).map_err(Failure::singular)?;
+                let choice = dae.choose_states(self.compiler.flat).map_err(Failure::singular)?;
                 let recipe = Recipe { choice, is_coupled: false, surfaces: surfaces.clone() };
-                self.timed(|cache| cache.compile(&dae, recipe, held))?
+                self.compiler.timed(|compiler| compiler.compile(&dae, recipe, held))?
             }
         };
         self.replace(mode, next, place);
@@ -166,7 +124,9 @@ impl<'a> Cache<'a> {
         };
         let next = match self.take(self.present, is_wanted) {
             Some(next) => next,
-            None => self.timed(|cache| cache.compile(&cache.dae(), recipe, mode.kernel.held()))?,
+            None => self
+                .compiler
+                .timed(|compiler| compiler.compile(&self.families[self.present].dae, recipe, mode.kernel.held()))?,
         };
         self.replace(mode, next, self.present);
         Ok(())
@@ -177,8 +137,7 @@ impl<'a> Cache<'a> {
         let jumps = &self.families[self.present].jumps;
         let place = jumps.iter().position(|(its, _)| its.iter().copied().eq(written.clone())).unwrap_or_else(|| {
             let (dae, written) = (self.dae(), written.collect::<Vec<_>>());
-            let solver =
-                self.timed(|cache| InstantSolver::new(&dae, dae.jump(cache.flat, &written), &cache.conventions));
+            let solver = self.compiler.timed(|compiler| compiler.jump(&dae, &written));
             let jumps = &mut self.families[self.present].jumps;
             if jumps.len() == MOST_MODES_IN_A_FAMILY {
                 jumps.remove(0);
@@ -191,7 +150,7 @@ impl<'a> Cache<'a> {
 
     /// Stands for the present family, until any other is compiled.
     pub fn mark(&self) -> (usize, u64) {
-        (self.present, self.compiled)
+        (self.present, self.compiler.compiled)
     }
 
     /// The diodes that are likely to move with a switch. Trying them at once saves passing through other modes.
@@ -202,22 +161,16 @@ impl<'a> Cache<'a> {
     }
 
     pub fn learn_wake(&mut self, (family, compiled): (usize, u64), switch: usize, diodes: Vec<usize>) {
-        if compiled == self.compiled {
+        if compiled == self.compiler.compiled {
             let wakes = &mut self.families[family].wakes;
             wakes.retain(|(its, _)| *its != switch);
             wakes.push((switch, diodes));
         }
     }
 
-    /// Whether a surface moves a hard switch, and one such switch with its position on the high side.
-    pub fn hard_follower(&self, surface: &Surface) -> Option<(usize, bool)> {
-        let follower = surface.followers.iter().find(|(relation, _)| self.hard.contains(relation));
-        follower.map(|&(relation, values)| (relation, values[1] != 0.0))
-    }
-
     fn want(&mut self, held: &[f64]) {
         self.wanted.clear();
-        self.wanted.extend(self.hard.chunks(64).map(|relations| word(relations, held)));
+        self.wanted.extend(self.compiler.hard.chunks(64).map(|relations| word(relations, held)));
     }
 
     fn take(&mut self, place: usize, is_wanted: impl Fn(&Recipe) -> bool) -> Option<Box<Mode>> {
@@ -237,7 +190,7 @@ impl<'a> Cache<'a> {
         family.modes.push(std::mem::replace(mode, next));
         self.uses += 1;
         family.last_use = self.uses;
-        if is_new && self.compiled.is_multiple_of(1 + self.families.len() as u64 / 64) {
+        if is_new && self.compiler.compiled.is_multiple_of(1 + self.families.len() as u64 / 64) {
             self.evict();
         }
     }
@@ -271,86 +224,6 @@ impl<'a> Cache<'a> {
         });
         self.families.len() - 1
     }
-
-    fn timed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let began = std::time::Instant::now();
-        let result = work(self);
-        self.seconds += began.elapsed().as_secs_f64();
-        result
-    }
-
-    /// Looks deeper for hidden constraints, and then tries the coupled form, if the equations are singular.
-    fn derive_and_compile(&mut self, held: &[f64]) -> Result<(Dae, Box<Mode>), Failure> {
-        let saved = (self.switching.clone(), self.hard.clone(), self.conventions.authorities.clone());
-        let (depth, may_couple) = (self.depth, self.may_couple);
-        let mut attempt = |depth, is_coupled| {
-            let dae = self.derive(held, depth)?;
-            self.usual_mode(&dae, is_coupled).map(|mode| (dae, mode))
-        };
-        let result = attempt(depth, false).or_else(|failure| match failure.singular {
-            true => attempt(Depth::Resistors, false)
-                .or_else(|deeper| if may_couple { attempt(Depth::Junctions, true) } else { Err(deeper) })
-                .map_err(|_| failure),
-            false => Err(failure),
-        });
-        if result.is_err() {
-            (self.switching, self.hard, self.conventions.authorities) = saved;
-        }
-        result
-    }
-
-    fn derive(&mut self, held: &[f64], depth: Depth) -> Result<Dae, Failure> {
-        held.clone_into(&mut self.switching.held);
-        let dae = Dae::derive(self.flat, &self.asked, &mut self.switching, depth)?;
-        self.hard = self.switching.hard(self.flat);
-        for &relation in self.hard.iter().filter(|&&relation| self.flat.relations[relation].test != Test::Memory) {
-            self.conventions.authorities[relation] = Authority::Plant;
-        }
-        self.conventions.hands_on |= !self.hard.is_empty();
-        Ok(dae)
-    }
-
-    fn usual_mode(&mut self, dae: &Dae, is_coupled: bool) -> Result<Box<Mode>, Failure> {
-        let choice = dae.choose_states(self.flat).map_err(Failure::singular)?;
-        self.compile(dae, Recipe { choice, is_coupled, surfaces: Vec::new() }, &[])
-    }
-
-    fn compile(&mut self, dae: &Dae, recipe: Recipe, held: &[f64]) -> Result<Box<Mode>, Failure> {
-        self.compiled += 1;
-        let program = self.program(dae, &recipe, &recipe.surfaces, held)?;
-        Ok(Box::new(Mode::new(self.flat, dae, program, recipe, &self.conventions)?))
-    }
-
-    /// The program for `dae`, whose switches are on the high sides of the surfaces, merged with those for the low sides.
-    fn program(
-        &self,
-        dae: &Dae,
-        recipe: &Recipe,
-        surfaces: &[Surface],
-        held: &[f64],
-    ) -> Result<halfarrow_equations::Program, Failure> {
-        let Some((index, (follower, is_on))) =
-            surfaces.iter().enumerate().find_map(|(k, its)| Some((k, self.hard_follower(its)?)))
-        else {
-            let form = if recipe.is_coupled { Form::Undivided } else { Form::Solved };
-            return dae.program(self.flat, &recipe.choice, form).map_err(Failure::singular);
-        };
-        let mut low = held.to_vec();
-        surfaces[index].followers.iter().for_each(|&(relation, values)| low[relation] = values[0]);
-        let mut switching = self.switching.clone();
-        switching.held.clone_from(&low);
-        let other = Dae::derive(self.flat, &self.asked, &mut switching, self.depth)?;
-        let choice = other.choose_states(self.flat).map_err(Failure::singular)?;
-        let is_shared = |state: &VarId| dae.rate(*state).index() < dae.shared;
-        if choice.states != recipe.choice.states || !choice.states.iter().all(is_shared) {
-            return Err(crate::stall::cannot_slide(self.flat, surfaces[index].relation).into());
-        }
-        let rest = &surfaces[index + 1..];
-        let mut program = self.program(dae, recipe, rest, held)?;
-        let low = self.program(&other, &Recipe { choice, ..recipe.clone() }, rest, &low)?;
-        program.merge(&low, dae.shared, halfarrow_expr::HeldId::new(follower), !is_on);
-        Ok(program)
-    }
 }
 
 #[inline]
@@ -361,7 +234,7 @@ fn word(relations: &[usize], held: &[f64]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plant::Plant;
+    use crate::plant::{Plant, Setup};
 
     /// Visits all 32 positions of five hard switches twice, and returns how many modes that compiled, and the bytes kept.
     fn tour(most_bytes: usize) -> (u64, usize) {
@@ -378,7 +251,7 @@ mod tests {
             assert!(plant.change_family().is_ok() && plant.cache.fits(plant.mode.kernel.held()));
             assert_eq!(plant.mode.program.known, i32::count_ones(positions) as usize);
         }
-        (plant.cache.compiled, plant.cache.families.iter().map(Family::bytes).sum())
+        (plant.cache.compiler.compiled, plant.cache.families.iter().map(Family::bytes).sum())
     }
 
     #[test]

@@ -43,7 +43,7 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
     let plant = Plant::new(flat, columns, Setup { rtol, atol, span, evaluator, may_couple, logs_events });
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
-    let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.cache.seconds);
+    let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.cache.compiler.seconds);
     let mut run = match plant.and_then(|plant| Run::new(plant, columns, settings, observer)) {
         Ok(run) => run,
         Err(failure) => return Outcome { ending: Ending::Failed(failure.diagnostics), ..outcome },
@@ -51,7 +51,7 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
     let ending = run.go();
     let ending = ending.and(run.release_row()).and(run.report_events()).err().unwrap_or(Ending::Complete);
     let Run { plant, stepper, .. } = &run;
-    let late_compile_seconds = plant.cache.seconds - early_compile_seconds;
+    let late_compile_seconds = plant.cache.compiler.seconds - early_compile_seconds;
     Outcome {
         ending,
         time: run.now,
@@ -59,7 +59,7 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         evaluator: plant.mode.kernel.machine.busiest(),
         states: plant.mode.recipe.choice.states.iter().filter(|&&state| plant.dae.is_counted(flat, state)).count(),
         events: run.events,
-        modes: plant.cache.compiled,
+        modes: plant.cache.compiler.compiled,
         work: stepper.work(),
         compile_seconds: outcome.compile_seconds + late_compile_seconds,
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,

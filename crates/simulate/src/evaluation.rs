@@ -160,7 +160,7 @@ impl Plant<'_> {
         jacobian.get_or_insert_with(|| {
             let began = Instant::now();
             let jacobian = Jacobian::new(program, &routines.rates.roots, jacobian_plan);
-            self.cache.seconds += began.elapsed().as_secs_f64();
+            self.cache.compiler.seconds += began.elapsed().as_secs_f64();
             jacobian
         })
     }

@@ -5,6 +5,8 @@
 mod analysis;
 mod bends;
 mod cache;
+mod candidate;
+mod compiler;
 mod coupling;
 mod cycles;
 mod delays;

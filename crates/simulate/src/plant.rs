@@ -9,11 +9,12 @@ use halfarrow_model::Flat;
 use halfarrow_solve::nonlinear::Effort;
 
 use crate::cache::Cache;
+use crate::candidate::flip;
 use crate::fault::{Failure, Fault};
 use crate::guards::Slack;
 use crate::journal::Journal;
 use crate::mode::{Mode, Recipe};
-use crate::settling::{Passage, flip};
+use crate::settling::Passage;
 use crate::sliding::Chatter;
 use crate::tables::Lookups;
 
@@ -146,7 +147,7 @@ impl Plant<'_> {
             timers.wanted.iter().for_each(|&k| flip(&mut kernel.held_mut()[k]));
             first = first.or(timers.wanted.first().copied());
             // Timers form no circle, so this ends.
-            if timers.wanted.is_empty() || !self.cache.has_read_timers {
+            if timers.wanted.is_empty() || !self.cache.compiler.has_read_timers {
                 return Ok(first);
             }
         }

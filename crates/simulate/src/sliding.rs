@@ -8,7 +8,7 @@ use halfarrow_logic::Phase;
 use halfarrow_model::Test;
 use halfarrow_solve::nonlinear::Effort;
 
-use crate::cache::MOST_HARD_SURFACES;
+use crate::compiler::MOST_HARD_SURFACES;
 use crate::fault::Failure;
 use crate::guards::{NOISE, margin};
 use crate::mode::{Mode, Recipe};
@@ -260,7 +260,7 @@ impl Plant<'_> {
         let mut surfaces = self.mode.recipe.surfaces.clone();
         let index = surfaces.partition_point(|other| other.relation < surface.relation);
         surfaces.insert(index, surface);
-        let hard = surfaces.iter().filter(|surface| self.cache.hard_follower(surface).is_some()).count();
+        let hard = surfaces.iter().filter(|surface| self.cache.compiler.hard_follower(surface).is_some()).count();
         if hard > MOST_HARD_SURFACES
             || !self.cache.fits(self.mode.kernel.held())
             || self.set_surfaces(surfaces).is_err()

@@ -11,6 +11,7 @@ use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::nonlinear::Effort;
 
 use crate::cache::Cache;
+use crate::compiler::Compiler;
 use crate::cycles::fingerprint;
 use crate::fault::Failure;
 use crate::guards::{Slack, decide};
@@ -48,7 +49,7 @@ impl<'a> Plant<'a> {
         let logic = Logic::new(flat);
         let asked =
             Asked { columns: columns.iter().map(|column| column.expr).collect(), reads: logic.reads().to_vec() };
-        let mut cache = Cache::new(flat, asked, &setup, !logic.targets().is_empty(), depth);
+        let mut cache = Cache::new(Compiler::new(flat, asked, &setup, !logic.targets().is_empty(), depth));
         let mut held = first_guess(flat);
         let mut mode = cache.first(&held, is_coupled).or_else(|failure| {
             let undecided = flat.switches.iter().map(|switch| switch.on.index());
@@ -88,7 +89,7 @@ impl<'a> Plant<'a> {
             let is_last = tried.contains(&self.decisions()) || tried.len() == MOST_STARTS;
             tried.push(self.decisions());
             let (point, contradiction) = self.solve_start()?;
-            if self.cache.hard.is_empty() && self.logic.is_empty() {
+            if self.cache.hard().is_empty() && self.logic.is_empty() {
                 contradiction.map_or(Ok(()), Err)?;
                 self.passage.restart(point, true);
                 self.settle_instant(phase)?;
@@ -122,12 +123,12 @@ impl<'a> Plant<'a> {
     fn decisions(&self) -> u64 {
         let held = self.mode.kernel.held();
         let memories = (0..held.len()).filter(|&k| self.flat.relations[k].test == Test::Memory);
-        fingerprint(self.cache.hard.iter().copied().chain(memories).map(|k| held[k]))
+        fingerprint(self.cache.hard().iter().copied().chain(memories).map(|k| held[k]))
     }
 
     /// Settles the diodes in a jump to the start `point` from what the user wrote, and says whether any has moved.
     fn moves_diodes(&mut self, point: &[f64]) -> bool {
-        if !self.cache.hard.iter().any(|&k| self.dae.signals.tests[k] == Test::Conducts) {
+        if !self.cache.hard().iter().any(|&k| self.dae.signals.tests[k] == Test::Conducts) {
             return false;
         }
         let (mut raw, decisions) = (point.to_vec(), self.decisions());
@@ -156,7 +157,7 @@ impl<'a> Plant<'a> {
         match dae.start(flat) {
             Start::Direct(direct) => point = direct,
             Start::Solved(instant) => {
-                let mut solver = InstantSolver::new(&dae, *instant, &self.cache.conventions);
+                let mut solver = InstantSolver::new(&dae, *instant, &self.cache.compiler.conventions);
                 solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
                 solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
                 contradiction = solver
