@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use halfarrow_expr::{Depends, ExprId, Memo, Node, Unary, VarId};
-use halfarrow_model::{Flat, Kind, Law};
-use halfarrow_syntax::Diagnostic;
+use halfarrow_model::{Flat, Kind, Law, NameId};
+use halfarrow_syntax::{Diagnostic, Span};
 
 use crate::assemble::storage_of;
 use crate::dae::{Capacity, Dae, Written};
@@ -79,6 +79,12 @@ impl Dae {
         for (var, value) in self.written.iter().filter_map(|written| self.plain_start(flat, written)) {
             point[var.index()] = value;
         }
+    }
+
+    /// The two sides of the start's equations that give no state by themselves, with their places in the text.
+    pub fn conditions_of_start(&self, flat: &Flat) -> impl Iterator<Item = ([ExprId; 2], (NameId, Span))> {
+        let conditions = self.written.iter().filter(|written| self.plain_start(flat, written).is_none());
+        conditions.filter_map(|written| Some(([written.left, written.right], written.origin.source(flat)?)))
     }
 
     /// The state that a start value gives by itself, and its value.

@@ -45,7 +45,7 @@ impl Plant<'_> {
             if !self.cache.fits(self.mode.kernel.held()) {
                 self.change_family()?;
             }
-            self.slack.leniency = cycles.leniency();
+            self.slack.leniency = cycles.leniency().max(self.passage.leniency);
             let settled = self.settle_candidate();
             let Passage { wanted, began, .. } = &mut self.passage;
             wanted.retain(|&k| may_move(self.dae.signals.tests[k]));

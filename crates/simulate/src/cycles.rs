@@ -2,7 +2,7 @@
 //!
 //! All that disagree change together, which can cycle where they share an algebraic loop. Then only the first changes
 //! in each round (Murty's rule), which always ends for a passive network unless rounding decides. So the last resort is
-//! to let diodes overlook more.
+//! to take more for rounding: a diode then overlooks it, and a comparison takes its sides to be equal.
 
 use std::hash::Hasher;
 
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 
 /// No history is kept of this many rounds, which is all that most instants take.
 const CAREFREE: usize = 3;
-/// For each stage, how many times the usual rounding a diode may overlook.
+/// For each stage, how many times the usual rounding is overlooked.
 const LENIENCY: [f64; 4] = [1.0, 1.0, 1e3, 1e6];
 
 pub(crate) struct Cycles {

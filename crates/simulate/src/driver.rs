@@ -160,7 +160,8 @@ impl<'a> Run<'a> {
             self.emit_interpolated(self.rows.peek())?;
         }
         self.now = end;
-        if let Some(step) = self.patience.step(end, || self.stepper.work().rejected)
+        if let Some(step) =
+            self.patience.step(end, !self.plant.mode.recipe.surfaces.is_empty(), || self.stepper.work().rejected)
             && !stall::is_fixed_step(self.settings.method)
         {
             return Err(stall::crawls(self.settings.method, end, step).into());
@@ -172,7 +173,7 @@ impl<'a> Run<'a> {
         while self.rows.peek() <= just_after(end) {
             self.emit_interpolated(end)?;
         }
-        if !self.plant.chatter.leaving.is_empty() {
+        if !self.plant.chatter.slackened.is_empty() {
             self.stepper.look(&mut self.plant, |its| &its.watch, end);
             self.plant.tighten();
         }
@@ -235,6 +236,13 @@ impl<'a> Run<'a> {
         let (flat, is_eventful) = (self.plant.flat, self.plant.passage.is_eventful());
         self.events += u64::from(is_eventful);
         self.zeno.note(&mut self.plant, self.now).map_err(|accumulation| stall::accumulates(flat, accumulation))?;
+        for index in 0..self.plant.passage.crossed.len() {
+            let relation = self.plant.passage.crossed[index];
+            // Slack would hide a real accumulation.
+            if !self.zeno.is_steady(relation) {
+                self.plant.note_crossing(relation);
+            }
+        }
         if let Some(gap) = self.patience.event(self.now, located) {
             return Err(stall::chatters(&self.plant, self.now, gap).into());
         }

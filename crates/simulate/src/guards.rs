@@ -47,8 +47,8 @@ struct Guard {
 pub(crate) struct Guards {
     guards: Vec<Guard>,
     crossings: Vec<Guard>,
-    /// For each guard: whether it is active, then its argument as an offset and a rate in time. A diode has the size of
-    /// its argument's terms in place of a rate.
+    /// For each guard: whether it is active, then its argument as an offset and a rate in time. One that is searched
+    /// for, and any diode, has the size of its argument's terms in place of a rate.
     parts: Vec<f64>,
     /// The relations that changed when they were last settled.
     pub changed: Vec<usize>,
@@ -128,7 +128,9 @@ impl Guards {
                 _ => Timing::Crossing,
             };
             let [offset, rate] = match timing {
-                _ if test == Test::Conducts => [argument, graph.magnitude(argument, ExprId::ZERO, &mut magnitudes)],
+                _ if test == Test::Conducts || timing == Timing::Crossing => {
+                    [argument, graph.magnitude(argument, ExprId::ZERO, &mut magnitudes)]
+                }
                 Timing::Scheduled => affine.split(graph, argument),
                 _ => [argument, ExprId::ZERO],
             };
@@ -215,8 +217,10 @@ impl Guards {
                 if active == 0.0 || slack.of[k] == f64::INFINITY {
                     continue;
                 }
+                let floor = slack.floor;
+                let noise = || leniency * (NOISE * rate.min(f64::MAX) + floor);
                 if guard.test == Test::Conducts {
-                    slack.of[k] = leniency * (NOISE * rate.min(f64::MAX) + slack.floor);
+                    slack.of[k] = noise();
                 }
                 let (value, next) = match guard.test {
                     Test::Conducts if margin(guard.test, held[k], offset) < -slack.of[k] => {
@@ -225,6 +229,12 @@ impl Guards {
                     Test::Conducts => (held[k], f64::INFINITY),
                     _ if slack.of[k] > 0.0 && offset.abs() <= slack.of[k] && guard.timing == Timing::Crossing => {
                         (held[k], f64::INFINITY)
+                    }
+                    Test::Positive | Test::NotNegative
+                        if leniency > 1.0 && guard.timing == Timing::Crossing && offset.abs() <= noise() =>
+                    {
+                        slack.of[k] = noise();
+                        (f64::from(guard.test == Test::NotNegative), f64::INFINITY)
                     }
                     Test::Floor
                         if guard.timing == Timing::Scheduled && rate > 0.0 && (held[k] - offset) / rate <= time =>

@@ -6,6 +6,7 @@ mod analysis;
 mod bends;
 mod cache;
 mod candidate;
+mod chatter;
 mod compiler;
 mod coupling;
 mod cycles;

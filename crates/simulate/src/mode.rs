@@ -62,6 +62,8 @@ pub(crate) struct Routines {
     pub clocks: Routine,
     /// The columns, then the residual and the magnitude of each agreement.
     pub row: Routine,
+    /// For each condition of the start that a switch could undo, its residual and the size of its terms.
+    pub conditions: Routine,
     /// Every unknown, if the model can jump or change its states.
     pub point: Routine,
     /// Those capacities of the states that are not constant.
@@ -128,14 +130,21 @@ impl Mode {
             Capacity::Varying(expr) => Some(expr),
         }));
 
+        let mut conditions = Vec::new();
+        for (sides, _) in dae.conditions_of_start(flat).take_while(|_| !relations.is_empty()) {
+            let [left, right] = sides.map(|side| program.express(side));
+            let residual = program.graph.sub(left, right);
+            conditions.extend([residual, program.graph.magnitude(residual, ExprId::ZERO, &mut Memo::default())]);
+        }
+
         let mut authorities = conventions.authorities.clone();
         let soft = conventions.unobserved.iter().copied().filter(|&k| authorities[k] == Authority::Guards);
         let clamping: FxHashSet<usize> = dae.clamps.iter().map(|clamp| clamp.on.index()).collect();
         let soft: Vec<usize> = soft.filter(|k| surfaces.is_empty() && !is_coupled && !clamping.contains(k)).collect();
-        let lists = &mut [&mut rates, &mut point, &mut delays, &mut reads, &mut row, &mut triggers];
+        let lists = &mut [&mut rates, &mut point, &mut delays, &mut reads, &mut row, &mut conditions, &mut triggers];
         bend(&mut program, &soft, &mut relations, lists).into_iter().for_each(|k| authorities[k] = Authority::Nobody);
         let thresholds = Thresholds::new(&signals.tests, &mut program.graph, &relations);
-        let others = &mut [&mut point, &mut delays, &mut reads, &mut row];
+        let others = &mut [&mut point, &mut delays, &mut reads, &mut row, &mut conditions];
         let (mixture, mixed) =
             Mixture::new(flat, &signals.tests, &mut program, surfaces, &mut rates, &mut relations, others);
         mixture.pinned.iter().for_each(|&relation| authorities[relation] = Authority::Nobody);
@@ -169,7 +178,7 @@ impl Mode {
         let (kernel, routines) = compile!(
             rates: rates, bends: arguments, watch: roots.watch, delays: delays, slopes: slopes, settle: roots.settle,
             timers: timer_roots.settle, triggers: triggers, reads: reads, levels: mixed.levels, clocks: clocks, row: row,
-            point: point, capacities: capacities
+            conditions: conditions, point: point, capacities: capacities
         );
         let loops: Vec<usize> = kernel.loops(&routines.rates).collect();
         let has_nonlinear_loops = loops.iter().any(|&index| program.loops[index].degree == Degree::Nonlinear);

@@ -43,7 +43,7 @@ const MOST_STUMBLES: f64 = 1e7;
 const STEP_WINDOW: u64 = 200_000;
 const MOST_EVENTS: f64 = 1e9;
 /// Where no clock sets the pace, so many events are chatter.
-const MOST_CROSSINGS: f64 = 3e7;
+const MOST_CROSSINGS: f64 = 1e7;
 
 impl Patience {
     pub fn new(stop: f64, interval: f64, relations: usize) -> Self {
@@ -59,11 +59,11 @@ impl Patience {
         }
     }
 
-    /// Counts a step. Returns the mean step if the run crawls.
-    pub fn step(&mut self, time: f64, rejected: impl FnOnce() -> u64) -> Option<f64> {
+    /// Counts a step. Returns the mean step if the run crawls. Sliding along a threshold with a kink makes jumps too.
+    pub fn step(&mut self, time: f64, is_sliding: bool, rejected: impl FnOnce() -> u64) -> Option<f64> {
         let step = self.steps.count(time)?;
         let before = std::mem::replace(&mut self.rejected, rejected());
-        let most = if 2 * (self.rejected - before) > STEP_WINDOW { MOST_STUMBLES } else { MOST_STEPS };
+        let most = if is_sliding || 2 * (self.rejected - before) > STEP_WINDOW { MOST_STUMBLES } else { MOST_STEPS };
         (step * most < self.stop - time && 2.0 * step < self.interval).then_some(step)
     }
 

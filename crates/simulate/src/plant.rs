@@ -10,12 +10,13 @@ use halfarrow_solve::nonlinear::Effort;
 
 use crate::cache::Cache;
 use crate::candidate::flip;
+use crate::chatter::Chatter;
 use crate::fault::{Failure, Fault};
 use crate::guards::Slack;
 use crate::journal::Journal;
 use crate::mode::{Mode, Recipe};
 use crate::settling::Passage;
-use crate::sliding::Chatter;
+use crate::sliding::Trials;
 use crate::tables::Lookups;
 
 /// The choice of states is repeated when one of the constraints' slopes has changed by this fraction.
@@ -47,6 +48,7 @@ pub(crate) struct Plant<'a> {
     pub next_tick: f64,
     pub passage: Passage,
     pub chatter: Chatter,
+    pub trials: Trials,
     pub journal: Journal,
     /// How hard loops are solved at trial points.
     pub effort: Effort,

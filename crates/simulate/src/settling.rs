@@ -35,6 +35,10 @@ pub(crate) struct Passage {
     pub wanted: Vec<usize>,
     /// Whether the instant was found by a search, and its first round is yet to come.
     pub is_located: bool,
+    /// Whether to return after each round of logic that changes anything, so that the start can be solved for again.
+    pub is_stepwise: bool,
+    /// What the rounds of logic have come to, if they cycle.
+    pub leniency: f64,
     /// How far past zero the search lets a diode go.
     pub overshoot: f64,
     /// The relations that the search found.
@@ -84,6 +88,7 @@ impl Plant<'_> {
         let mut cycles = Cycles::new(self.slack.of.len());
         let mut has_reacted = false;
         loop {
+            self.passage.leniency = cycles.leniency();
             let mut settled = self.settle_switches();
             if let Err(failure) = &settled
                 && self.slide_out_of(&failure.cycle)
@@ -98,6 +103,9 @@ impl Plant<'_> {
                     has_reacted |= matches!(reacted, Ok(true));
                     reacted.or_else(|failure| if settled.is_ok() { Err(failure) } else { Ok(false) })?
                 });
+            if has_reacted && self.passage.is_stepwise {
+                return Ok(());
+            }
             if !goes_on {
                 settled?;
                 if self.passage.is_struck {

@@ -6,48 +6,39 @@
 
 use halfarrow_logic::Phase;
 use halfarrow_model::Test;
-use halfarrow_solve::nonlinear::Effort;
 
+use crate::chatter::CHATTER;
 use crate::compiler::MOST_HARD_SURFACES;
 use crate::fault::Failure;
-use crate::guards::{NOISE, margin};
+use crate::guards::NOISE;
 use crate::mode::{Mode, Recipe};
 use crate::plant::Plant;
 use crate::surfaces::{Subject, Surface};
 
-/// The share of the run by which the motion is extrapolated, to see where it is heading.
-const LOOK_AHEAD: f64 = 1e-8;
-/// A comparison that changes this often in a row, each time within that share, is tried whatever its heading.
-const MOST_QUICK_CHANGES: u32 = 6;
 /// An argument that moves by this share of its terms in an instant has jumped off its surface.
 const OFF_SURFACE: f64 = 1e-9;
 const MOST_LOGIC_ROUNDS: usize = 20;
 
 #[derive(Default)]
-pub(crate) struct Chatter {
-    /// For each relation, when it was last crossed and how many quick changes that made.
-    history: Vec<(f64, u32)>,
+pub(crate) struct Trials {
     /// For each surface, its relation and its argument before the instant.
     levels: Vec<(usize, f64)>,
     /// The relations that have been tried in this instant, without the logic or with it.
     tried: Vec<(usize, bool)>,
     /// Those whose followers must be found again.
     stale: Vec<usize>,
-    /// Those that have left a surface, and still have the slack for that.
-    pub leaving: Vec<usize>,
-    scratch: [Vec<f64>; 3],
 }
 
 impl Plant<'_> {
     /// Call before an instant.
     pub fn note_levels(&mut self) {
         let Mode { kernel, routines, recipe, .. } = &mut *self.mode;
-        self.chatter.tried.clear();
-        self.chatter.levels.clear();
+        self.trials.tried.clear();
+        self.trials.levels.clear();
         if !recipe.surfaces.is_empty() {
             let values = kernel.values(&routines.levels, &self.lookups);
             let relations = recipe.surfaces.iter().map(|surface| surface.relation);
-            self.chatter.levels.extend(relations.zip(values.into_iter().step_by(2)));
+            self.trials.levels.extend(relations.zip(values.into_iter().step_by(2)));
         }
     }
 
@@ -62,7 +53,7 @@ impl Plant<'_> {
         let floor = 1e3 * self.slack.floor;
         let has_jumped = |&index: &usize| {
             let (level, size) = (levels[2 * index], levels[2 * index + 1]);
-            let before = self.chatter.levels.iter().find(|(relation, _)| *relation == recipe.surfaces[index].relation);
+            let before = self.trials.levels.iter().find(|(relation, _)| *relation == recipe.surfaces[index].relation);
             before.is_some_and(|(_, before)| (level - before).abs() > OFF_SURFACE * size + floor)
         };
         if let Some(index) = (0..recipe.surfaces.len()).find(has_jumped) {
@@ -73,7 +64,7 @@ impl Plant<'_> {
         // Nothing checks a memory, so one is found anew whenever anything else has changed.
         let has_memory = |surface: &Surface| {
             surface.followers.iter().any(|&(k, _)| self.flat.relations[k].test == Test::Memory)
-                && !self.chatter.tried.contains(&(surface.relation, true))
+                && !self.trials.tried.contains(&(surface.relation, true))
                 && self.passage.began != kernel.held()
         };
         let (index, side) = match (failed, recipe.surfaces.iter().position(has_memory)) {
@@ -83,30 +74,17 @@ impl Plant<'_> {
             (None, Some(index)) => (index, None),
             (None, None) => return Ok(false),
         };
-        self.chatter.stale.extend(side.is_none().then_some(recipe.surfaces[index].relation));
+        self.trials.stale.extend(side.is_none().then_some(recipe.surfaces[index].relation));
         let slack = 4.0 * levels[2 * index].abs() + NOISE * levels[2 * index + 1] + floor;
         let cause = if side.is_some() { "one side no longer drives it back" } else { "what follows it changes" };
         self.leave(index, side.unwrap_or(true), slack, cause)?;
         Ok(true)
     }
 
-    /// Takes the slack from the relations that are clear of the surfaces that they left, at the kernel's point.
-    pub fn tighten(&mut self) {
-        let Mode { kernel, routines, guards, .. } = &mut *self.mode;
-        let (watched, slack) = (kernel.values(&routines.watch, &self.lookups), &mut self.slack.of);
-        self.chatter.leaving.retain(|&k| {
-            let Some(place) = guards.watched_place(k).filter(|_| slack[k].is_finite()) else { return false };
-            if margin(self.flat.relations[k].test, kernel.held()[k], watched[place]) > 100.0 * slack[k] {
-                slack[k] = 0.0;
-            }
-            slack[k] > 0.0
-        });
-    }
-
     /// Tries the comparisons that have been crossed, and returns whether one became a surface. `with_logic`, actions and
     /// memories may follow its sides too.
     pub fn start_sliding(&mut self, with_logic: bool) -> bool {
-        while let Some(relation) = self.chatter.stale.pop() {
+        while let Some(relation) = self.trials.stale.pop() {
             if self.is_untried(relation, true) && self.try_surface(relation, !self.logic.is_empty()) {
                 return true;
             }
@@ -120,13 +98,10 @@ impl Plant<'_> {
             if !is_free || !self.is_untried(relation, with_logic) {
                 continue;
             }
-            let is_chattering = self.is_chattering(relation, !with_logic);
-            if (is_chattering || self.is_heading_back(relation)) && self.try_surface(relation, with_logic) {
+            if (self.chatter.count(relation) >= CHATTER || self.is_heading_back(relation))
+                && self.try_surface(relation, with_logic)
+            {
                 return true;
-            }
-            if is_chattering && with_logic != self.logic.is_empty() {
-                // It may be rounding alone that moves it.
-                self.slack.of[relation] = 1e3 * self.slack.floor;
             }
         }
         false
@@ -143,49 +118,9 @@ impl Plant<'_> {
     }
 
     fn is_untried(&mut self, relation: usize, with_logic: bool) -> bool {
-        let is_new = !self.chatter.tried.contains(&(relation, with_logic));
-        self.chatter.tried.extend(is_new.then_some((relation, with_logic)));
+        let is_new = !self.trials.tried.contains(&(relation, with_logic));
+        self.trials.tried.extend(is_new.then_some((relation, with_logic)));
         is_new
-    }
-
-    /// Counts this instant's change if it `is_new`.
-    fn is_chattering(&mut self, relation: usize, is_new: bool) -> bool {
-        self.chatter.history.resize(self.slack.of.len(), (f64::NEG_INFINITY, 0));
-        let (time, (last, count)) = (self.mode.kernel.time(), &mut self.chatter.history[relation]);
-        if is_new {
-            *count = if time - std::mem::replace(last, time) <= LOOK_AHEAD * self.setup.span { *count + 1 } else { 0 };
-        }
-        *count >= MOST_QUICK_CHANGES
-    }
-
-    /// Whether a relation would change again after a moment's motion.
-    fn is_heading_back(&mut self, relation: usize) -> bool {
-        self.margin_ahead(relation, LOOK_AHEAD).is_some_and(|margin| margin < 0.0)
-    }
-
-    /// Whether it is so beyond any doubt from rounding.
-    pub fn recoils(&mut self, relation: usize) -> bool {
-        let margins = self.margin_ahead(relation, 0.0).zip(self.margin_ahead(relation, 100.0 * LOOK_AHEAD));
-        margins.is_some_and(|(now, ahead)| ahead < -100.0 * now.abs())
-    }
-
-    /// A relation's margin after this share of the run, were the rates to stay as they are.
-    fn margin_ahead(&mut self, relation: usize, share: f64) -> Option<f64> {
-        let Mode { kernel, routines, guards, recipe, .. } = &mut *self.mode;
-        let place = guards.watched_place(relation).filter(|_| !recipe.is_coupled)?;
-        let [states, rates, watched] = &mut self.chatter.scratch;
-        let (time, moment) = (kernel.time(), share * self.setup.span);
-        kernel.known().clone_into(states);
-        rates.resize(states.len(), 0.0);
-        watched.resize(routines.watch.roots.len(), 0.0);
-        kernel.evaluate(&routines.rates, &self.lookups, Effort::Thorough, rates);
-        kernel.known_mut().iter_mut().zip(&*rates).for_each(|(state, rate)| *state += moment * rate);
-        kernel.set_time(time + moment);
-        kernel.evaluate(&routines.watch, &self.lookups, Effort::Thorough, watched);
-        kernel.known_mut().copy_from_slice(states);
-        kernel.set_time(time);
-        let test = self.flat.relations[relation].test;
-        (watched[place - 1] != 0.0).then(|| margin(test, kernel.held()[relation], watched[place]))
     }
 
     /// Makes a relation's threshold a surface, unless its sides cannot be mixed or do not oppose each other.
@@ -277,7 +212,7 @@ impl Plant<'_> {
         let mut surfaces = self.mode.recipe.surfaces.clone();
         let Surface { relation, members, followers } = surfaces.remove(index);
         self.set_surfaces(surfaces)?;
-        self.chatter.leaving.extend(members.iter().map(|&(k, _)| k));
+        self.chatter.slackened.extend(members.iter().map(|&(k, _)| k));
         for (list, slack) in [(members, slack), (followers, 0.0)] {
             for (k, values) in list {
                 (self.mode.kernel.held_mut()[k], self.slack.of[k]) = (values[usize::from(is_high)], slack);

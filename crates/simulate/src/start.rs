@@ -9,21 +9,25 @@ use halfarrow_expr::{Depends, Evaluator, Leaf, Memo, NoTables};
 use halfarrow_logic::{Logic, Phase};
 use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::nonlinear::Effort;
+use halfarrow_syntax::Diagnostic;
 
 use crate::cache::Cache;
+use crate::chatter::Chatter;
 use crate::compiler::Compiler;
 use crate::cycles::fingerprint;
 use crate::fault::Failure;
-use crate::guards::{Slack, decide};
+use crate::guards::{Slack, decide, owners};
 use crate::instant::InstantSolver;
 use crate::journal::Journal;
 use crate::plant::{Plant, Setup};
 use crate::settling::Passage;
-use crate::sliding::Chatter;
+use crate::sliding::Trials;
 use crate::tables::Lookups;
 
 /// A diode overlooks a wrong sign up to this share of the absolute tolerance.
 const DIODE_FLOOR: f64 = 1e-6;
+/// A condition of the start holds to within this share of its terms.
+const CONDITION_SHARE: f64 = 1e-7;
 const MOST_STARTS: usize = 100;
 
 impl<'a> Plant<'a> {
@@ -73,6 +77,7 @@ impl<'a> Plant<'a> {
             next_tick: 0.0,
             passage: Passage::default(),
             chatter: Chatter::default(),
+            trials: Trials::default(),
             journal: Journal::new(setup.logs_events),
             effort: Effort::Quick,
             setup,
@@ -84,7 +89,9 @@ impl<'a> Plant<'a> {
     }
 
     fn started(mut self) -> Result<Self, Failure> {
-        let (mut tried, mut phase) = (Vec::new(), Phase::First);
+        let (mut tried, mut phase, mut has_opened) = (Vec::new(), Phase::First, false);
+        // What such conditions give depends on the mode, so each round of logic needs its own start.
+        self.passage.is_stepwise = !self.mode.routines.conditions.roots.is_empty();
         loop {
             let is_last = tried.contains(&self.decisions()) || tried.len() == MOST_STARTS;
             tried.push(self.decisions());
@@ -95,20 +102,39 @@ impl<'a> Plant<'a> {
                 self.settle_instant(phase)?;
                 break;
             }
-            if !is_last && self.moves_diodes(&point) {
+            if !is_last
+                && contradiction.is_some()
+                && self.passage.is_stepwise
+                && !std::mem::replace(&mut has_opened, true)
+            {
+                // A steady state may need a path that nothing opens yet.
+                let diodes = self.cache.hard().iter().filter(|&&k| self.flat.relations[k].test == Test::Conducts);
+                diodes.for_each(|&k| self.mode.kernel.held_mut()[k] = 1.0);
+                if !tried.contains(&self.decisions()) {
+                    continue;
+                }
+            }
+            if !is_last && !self.passage.is_stepwise && self.moves_diodes(&point) {
                 continue;
             }
+            self.passage.is_stepwise &= !is_last;
             self.take_values(&point);
             self.passage.restart(point, contradiction.is_none());
             self.journal.forget_jumps();
             let settled = self.settle_instant(std::mem::replace(&mut phase, Phase::Starting));
-            if is_last || tried.contains(&self.decisions()) {
+            let is_done = match self.passage.is_stepwise {
+                true => tried.last() == Some(&self.decisions()),
+                false => is_last || tried.contains(&self.decisions()),
+            };
+            if is_done {
                 contradiction.map_or(settled, Err)?;
                 break;
             }
             settled?;
         }
+        self.passage.is_stepwise = false;
         self.scale_tolerances();
+        self.check_conditions()?;
         self.journal.start(self.flat, self.mode.kernel.held());
         if !self.logic.is_empty() {
             self.begin_event(false);
@@ -117,6 +143,21 @@ impl<'a> Plant<'a> {
         }
         self.require_rates()?;
         Ok(self)
+    }
+
+    /// Makes sure that the switches have not undone what the start was solved for.
+    fn check_conditions(&mut self) -> Result<(), Failure> {
+        let values = self.mode.kernel.values(&self.mode.routines.conditions, &self.lookups);
+        let mut conditions = self.dae.conditions_of_start(self.flat).zip(values.chunks_exact(2));
+        let failed = conditions.find(|(_, values)| values[0].abs() > CONDITION_SHARE * values[1] + self.setup.atol);
+        let Some(((_, (owner, span)), _)) = failed.filter(|_| !self.mode.recipe.is_coupled) else { return Ok(()) };
+        let owner = owners(self.flat, [owner]);
+        Err(Diagnostic::error(format!(
+            "no start was found at which this holds for {owner} and its switches stay as they are"
+        ))
+        .label(span, "each solution of this moves a switch or a comparison")
+        .help("write the start values themselves, or start elsewhere and let the model settle")
+        .into())
     }
 
     /// Stands for all that the start values were solved with, and that solving them cannot change.

@@ -8,8 +8,8 @@
 use crate::plant::Plant;
 use crate::settling::Passage;
 
-/// A series has ended when what is left of it is this share of the time,
-const RESOLUTION: f64 = 1e-9;
+/// A series has ended when what is left of it is the first share of its length, or the second of the time,
+const RESOLUTION: [f64; 2] = [1e-9, 1e-12];
 /// after this many steady ratios.
 const STEADY: u32 = 3;
 /// One whose gaps have steadily shrunk by this factor is expected to go on.
@@ -98,6 +98,10 @@ impl Zeno {
         Ok(())
     }
 
+    pub fn is_steady(&self, relation: usize) -> bool {
+        self.series[relation].steady >= STEADY
+    }
+
     /// The series whose trigger has not turned back by `time`, if any.
     #[inline]
     pub fn overdue(&self, time: f64) -> Option<Accumulation> {
@@ -119,6 +123,7 @@ impl Zeno {
         *series = Series { time, gap, ratio, steady, first_gap, committed_below, ..*series };
         let left = if ratio < 0.9999 { gap * ratio / (1.0 - ratio) } else { 0.0 };
         let accumulation = Accumulation { relation, limit: time + left };
-        if steady >= STEADY && left <= RESOLUTION * time { Err(accumulation) } else { Ok(accumulation) }
+        let resolution = (RESOLUTION[0] * first_gap / (1.0 - ratio)).max(RESOLUTION[1] * time);
+        if steady >= STEADY && left <= resolution { Err(accumulation) } else { Ok(accumulation) }
     }
 }

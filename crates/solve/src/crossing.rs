@@ -124,7 +124,7 @@ impl Watcher {
 
     /// Narrows a bracket whose margins are in the first and the last sample, and returns its later end.
     fn narrow(&mut self, mut before: f64, mut after: f64, mut margins: impl FnMut(f64, &mut [f64])) -> f64 {
-        let tolerance = 2.0 * f64::EPSILON * after;
+        let (tolerance, end) = (2.0 * f64::EPSILON * after, after);
         // The weight of the margins at `before` against those at `after`.
         let mut weight = 1.0;
         let mut last_crossed = None;
@@ -158,7 +158,17 @@ impl Watcher {
             *if crossed { &mut after } else { &mut before } = time;
             self.samples.swap(2, if crossed { 4 } else { 0 });
         }
-        after
+        // Right on a threshold both `x < 1` and `x > 1` are false, which is no state that the motion stays in.
+        let is_on_it = |margins: &[f64]| margins.iter().any(|&margin| (-f64::MIN_POSITIVE..0.0).contains(&margin));
+        if !is_on_it(&self.samples[4]) {
+            return after;
+        }
+        let mut later = [1.0, 8.0, 64.0, 512.0].into_iter().map(|steps| end.min(after + steps * tolerance));
+        let past = later.find(|&time| {
+            margins(time, &mut self.samples[2]);
+            !is_on_it(&self.samples[2]) && self.samples[2].iter().any(|&margin| is_crossed(margin))
+        });
+        past.unwrap_or(after)
     }
 }
 

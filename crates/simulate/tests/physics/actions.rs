@@ -112,3 +112,9 @@ fn actions_that_undo_each_other_never_settle() {
     let model = "discrete n = 0, m = 0; when time > 1 and n == m { n := n + 1 }; when n > m { m := n }";
     check_fails(model, &["n"], &["`n`", "never settle", "time 1"]);
 }
+
+#[test]
+fn bounces_are_followed_late_in_a_long_run() {
+    let model = "Se:weight(-10 * step(1e5)) -> 1:v -> I:ball(1), HardStop:floor(low = -1, restitution = 0.8)";
+    check_with(model, ["floor.position"], &settings(3e5), 1e-9, |t| [-step(t, 1e5)]);
+}

@@ -133,3 +133,25 @@ fn a_block_on_a_belt_sticks_at_its_speed_time_after_time() {
     let fastest = record.rows.iter().map(|(_, values)| values[0]).fold(0.0, f64::max);
     assert!(record.events.len() > 40 && (fastest - 0.1).abs() < 1e-11, "{fastest}");
 }
+
+#[test]
+fn two_strict_comparisons_leave_no_gap_between_them() {
+    let model = "Se:u(12) -> 1:high(on = l.f < 1) -> 0:node -> 1:i -> I:l(1e-3), R:r(5)
+        node -> 1:low(on = l.f > 1) -> Se:ground(0)";
+    check(model, ["l.f"], 1e-3, |t| [(2.4 * (1.0 - (-5e3 * t).exp())).min(1.0)]);
+}
+
+#[test]
+fn a_body_leaves_a_stop_along_the_tangent() {
+    let model = "Se:push(sin(time)) -> 1:v -> I:mass(1), Se:weight(0.5), HardStop:floor(low = 0)";
+    let lift = std::f64::consts::FRAC_PI_6;
+    check(model, ["mass.f"], 3.0, |t| [if t < lift { 0.0 } else { lift.cos() - t.cos() - (t - lift) / 2.0 }]);
+}
+
+#[test]
+fn friction_with_one_level_breaks_away_and_sticks_again() {
+    let model = "Sf:end(cos(time)) -> 0:force -> C:spring(0.5), DryFriction:pad(1)";
+    check(model, ["spring.e"], 3.0, |t| {
+        [if t < std::f64::consts::FRAC_PI_2 { (2.0 * t.sin()).min(1.0) } else { 2.0 * t.sin() - 1.0 }]
+    });
+}

@@ -159,3 +159,15 @@ fn a_clamp_whose_impulse_is_looked_at_gives_it() {
     let model = "for k in 1..10 { Se:u[k](1) -> 1:j[k](on = time < 1) -> I:l[k](1) }; output flux = integral(j[3].e)";
     check_quietly(model, ["flux"], 2.1, |t| [t * step(t, 1.0)]);
 }
+
+#[test]
+fn a_steady_start_is_that_of_the_settled_mode() {
+    let stuck = "Se:push(1) -> 1:v -> I:mass(1), R:drag(1), DryFriction:floor(5); initial der(mass.f) = 0";
+    check(stuck, ["mass.f"], 1.0, |_| [0.0]);
+    check(&stuck.replace("push(1)", "push(7)"), ["mass.f"], 1.0, |_| [2.0]);
+    let tank =
+        "Sf:q(2) -> 0:p -> C:tank(1), 1:out; out -> Diode:valve, R:pipe { e = f * abs(f) }; initial der(tank.q) = 0";
+    check(tank, ["tank.e"], 1.0, |_| [4.0]);
+    let relay = "Sf:heat(if c.e < 20 then 30 else 0) -> 0:v -> C:c(1), R:wall(1); initial der(c.q) = 0";
+    check_fails(relay, &["c.e"], &["no start was found"]);
+}
