@@ -89,6 +89,7 @@ impl Plant<'_> {
     /// Settles the relations with the hard switches as they are, and notes which of those should change.
     fn settle_candidate(&mut self) -> Result<(), Failure> {
         let mut cycles = Cycles::new(self.slack.of.len());
+        let mut has_emptied = false;
         self.passage.wanted.clear();
         loop {
             if !self.passage.is_loaded {
@@ -109,6 +110,17 @@ impl Plant<'_> {
             let passage = &mut self.passage;
             if std::mem::take(&mut passage.is_located) {
                 passage.crossed.extend(guards.changed.iter().take(guards.changed_at_once));
+            }
+            let is_diode = |k: &usize| self.dae.signals.tests[*k] == Test::Conducts;
+            if let Some(cycle) = settled.as_ref().err().map(|failure| &failure.cycle)
+                && cycle.iter().any(is_diode)
+                && !self.dae.clamps.is_empty()
+                && !std::mem::replace(&mut has_emptied, true)
+            {
+                // A flow that a diode cannot carry must go, even if the diode is on again at once.
+                cycle.iter().filter(|k| is_diode(k)).for_each(|&k| self.mode.kernel.held_mut()[k] = 0.0);
+                self.empty_clamped(|k| cycle.contains(&k));
+                continue;
             }
             if guards.changed.is_empty() || !self.dae.can_jump || settled.is_err() {
                 passage.wanted.clone_from(&guards.wanted);

@@ -5,11 +5,12 @@ use halfarrow_expr::{HeldId, VarId};
 use halfarrow_model::{Control, Flat, Switch, Test};
 
 use crate::fault::Failure;
-use crate::guards::{Authority, timers};
+use crate::guards::Authority;
 use crate::instant::InstantSolver;
 use crate::mode::{Conventions, Mode, Recipe};
 use crate::plant::Setup;
 use crate::surfaces::Surface;
+use crate::usage::timers;
 
 /// Each surface that moves a hard switch doubles the equations.
 pub(crate) const MOST_HARD_SURFACES: usize = 6;

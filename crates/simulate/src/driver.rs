@@ -147,6 +147,9 @@ impl<'a> Run<'a> {
         }
         let found = self.stepper.search(&mut self.plant, self.now);
         let (Found::Clear(end) | Found::Crossing(end)) = found;
+        if found == Found::Crossing(end) && self.stepper.takes_back(&mut self.plant, self.now, end) {
+            return Ok(());
+        }
         if end > self.last_row + TIE * self.settings.stop {
             self.release_row()?;
         }

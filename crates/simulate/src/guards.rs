@@ -5,7 +5,7 @@
 //! has just after the present instant.
 
 use halfarrow_equations::quoted_list;
-use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Node, Tables};
+use halfarrow_expr::{Degree, Depends, ExprId, Graph, Leaf, Memo, Tables};
 use halfarrow_model::{Flat, Test};
 use halfarrow_syntax::Diagnostic;
 
@@ -60,10 +60,36 @@ pub(crate) struct Guards {
     pub next_event: f64,
 }
 
+/// What a comparison that only looks on takes for equality.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Band {
+    /// In units of the usual rounding. Zero for one that is exact.
+    factor: f64,
+    /// The largest size that its terms have had in an event.
+    peak: f64,
+    /// What that comes to, while it finds equality.
+    width: f64,
+}
+
+impl Band {
+    pub fn new(factor: f64) -> Self {
+        Self { factor, ..Self::default() }
+    }
+
+    /// Whether the sides count as equal. The floor only keeps them so, since a small signal is not zero.
+    fn is_within(&mut self, argument: f64, magnitude: f64, floor: f64, was_equal: bool) -> bool {
+        // An impulse is no measure of the rest.
+        self.peak = if magnitude < 1e20 { self.peak.max(magnitude) } else { self.peak };
+        self.width = self.factor * (NOISE * self.peak + floor);
+        argument.abs() < if was_equal { self.width } else { self.factor * NOISE * self.peak }
+    }
+}
+
 /// How far each relation may be on the wrong side of its threshold. Infinity holds it where it is.
 #[derive(Clone)]
 pub(crate) struct Slack {
     pub of: Vec<f64>,
+    pub bands: Vec<Band>,
     /// The least that a diode overlooks.
     pub floor: f64,
     pub leniency: f64,
@@ -190,7 +216,7 @@ impl Guards {
                 write(held[k] + 1.0 - argument - STRICT);
             } else {
                 // Twice the slack, so that the crossing is beyond doubt when the slack is next worked out.
-                write(margin(guard.test, held[k], argument) + 2.0 * slack.of[k]);
+                write(margin(guard.test, held[k], argument) + 2.0 * slack.of[k].max(slack.bands[k].width));
             }
         }
         (&watched[2 * self.crossings.len()..], &mut out[place..])
@@ -222,6 +248,12 @@ impl Guards {
                 if guard.test == Test::Conducts {
                     slack.of[k] = noise();
                 }
+                let at_equality = f64::from(guard.test == Test::NotNegative);
+                let band = &mut slack.bands[k];
+                let is_within_band = band.factor > 0.0
+                    && guard.timing == Timing::Crossing
+                    && band.is_within(offset, rate, floor, held[k] == at_equality)
+                    && time > 0.0;
                 let (value, next) = match guard.test {
                     Test::Conducts if margin(guard.test, held[k], offset) < -slack.of[k] => {
                         (1.0 - held[k], f64::INFINITY)
@@ -234,8 +266,9 @@ impl Guards {
                         if leniency > 1.0 && guard.timing == Timing::Crossing && offset.abs() <= noise() =>
                     {
                         slack.of[k] = noise();
-                        (f64::from(guard.test == Test::NotNegative), f64::INFINITY)
+                        (at_equality, f64::INFINITY)
                     }
+                    Test::Positive | Test::NotNegative if is_within_band => (at_equality, f64::INFINITY),
                     Test::Floor
                         if guard.timing == Timing::Scheduled && rate > 0.0 && (held[k] - offset) / rate <= time =>
                     {
@@ -246,6 +279,9 @@ impl Guards {
                         decide(test, offset, if guard.timing == Timing::Scheduled { rate } else { 0.0 }, time)
                     }
                 };
+                if value != at_equality || guard.test == Test::Conducts {
+                    slack.bands[k].width = 0.0;
+                }
                 if active.is_nan() || offset.is_nan() || rate.is_nan() || value.is_infinite() {
                     let part = parts.iter().position(|part| part.is_nan()).unwrap_or(1);
                     undefined = undefined.or(Some(Unsettled::Undefined { root: 3 * place + part, relation: k }));
@@ -272,36 +308,6 @@ impl Guards {
             cycles.note(held).map_err(Unsettled::Cycle)?;
         }
     }
-}
-
-/// Which relations go by time alone, and so are the same in every mode.
-pub(crate) fn timers(flat: &Flat) -> Vec<bool> {
-    let is_plain = |expr| !flat.exprs.depends(expr).any(Depends::VAR | Depends::TABLE);
-    let is_candidate =
-        |its: &halfarrow_model::Relation| its.test != Test::Memory && is_plain(its.argument) && is_plain(its.active);
-    let mut is_timer = vec![false; flat.relations.len()];
-    // A switch's relation is older than those that it follows, so it takes a second pass.
-    for _ in 0..2 {
-        let (mut is_timed, mut affine) = (Memo::default(), Affine::default());
-        for (k, relation) in flat.relations.iter().enumerate().filter(|(_, its)| is_candidate(its)) {
-            let mut is_timed = |expr| {
-                is_timed.fold(
-                    &mut &flat.exprs,
-                    expr,
-                    |_, _| None,
-                    |graph, done, id| match graph.node(id) {
-                        Node::Leaf(Leaf::Held(held)) => is_timer[held.index()],
-                        node => node.operands().all(|operand| done.of(operand)),
-                    },
-                )
-            };
-            let moves = |expr| flat.exprs.depends(expr).any(Depends::TIME);
-            let is_simple =
-                !moves(relation.active) && (!moves(relation.argument) || affine.holds(&flat.exprs, relation.argument));
-            is_timer[k] = is_simple && is_timed(relation.argument) && is_timed(relation.active);
-        }
-    }
-    is_timer
 }
 
 /// How far a test with the result `held` is from changing. Negative once it has.

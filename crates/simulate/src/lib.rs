@@ -35,6 +35,7 @@ mod start;
 mod stepper;
 mod surfaces;
 mod tables;
+mod usage;
 mod zeno;
 
 pub use analysis::analyse;

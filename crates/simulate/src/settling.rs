@@ -114,7 +114,7 @@ impl Plant<'_> {
                     goes_on = true;
                 }
             }
-            if !(goes_on || self.empty_clamped() || (has_reacted && self.start_sliding(true))) {
+            if !(goes_on || self.empty_clamped(|_| true) || (has_reacted && self.start_sliding(true))) {
                 self.passage.writes.clear();
                 return Ok(());
             }
@@ -126,10 +126,10 @@ impl Plant<'_> {
         }
     }
 
-    /// Makes the jumps that clamps have only pretended so far. Returns whether there was any.
-    fn empty_clamped(&mut self) -> bool {
+    /// Makes the jumps that clamps have only pretended so far, for the `chosen` relations. Returns whether there was any.
+    pub fn empty_clamped(&mut self, chosen: impl Fn(usize) -> bool) -> bool {
         let (Mode { kernel, clamps, .. }, mut has_emptied) = (&mut *self.mode, false);
-        for &(clamp, place) in clamps.iter() {
+        for &(clamp, place) in clamps.iter().filter(|(clamp, _)| chosen(clamp.on.index())) {
             if (kernel.held()[clamp.on.index()] != 0.0) == clamp.holds_at && kernel.known()[place] != 0.0 {
                 (kernel.known_mut()[place], has_emptied) = (0.0, true);
                 self.passage.before.get_mut(clamp.state.index()).into_iter().for_each(|state| *state = 0.0);

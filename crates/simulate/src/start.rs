@@ -16,13 +16,14 @@ use crate::chatter::Chatter;
 use crate::compiler::Compiler;
 use crate::cycles::fingerprint;
 use crate::fault::Failure;
-use crate::guards::{Slack, decide, owners};
+use crate::guards::{Band, Slack, decide, owners};
 use crate::instant::InstantSolver;
 use crate::journal::Journal;
 use crate::plant::{Plant, Setup};
 use crate::settling::Passage;
 use crate::sliding::Trials;
 use crate::tables::Lookups;
+use crate::usage::bands;
 
 /// A diode overlooks a wrong sign up to this share of the absolute tolerance.
 const DIODE_FLOOR: f64 = 1e-6;
@@ -73,7 +74,12 @@ impl<'a> Plant<'a> {
             cache,
             logic,
             lookups: Lookups::new(flat),
-            slack: Slack { of: vec![0.0; held.len()], floor: DIODE_FLOOR * setup.atol.min(1e-9), leniency: 1.0 },
+            slack: Slack {
+                of: vec![0.0; held.len()],
+                bands: bands(flat).into_iter().map(Band::new).collect(),
+                floor: DIODE_FLOOR * setup.atol.min(1e-9),
+                leniency: 1.0,
+            },
             next_tick: 0.0,
             passage: Passage::default(),
             chatter: Chatter::default(),

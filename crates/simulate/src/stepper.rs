@@ -21,6 +21,9 @@ const MOST_LOOP_FAILURES: f64 = 4.0;
 /// How much of that count a step leaves.
 const FAILURE_MEMORY: f64 = 0.9;
 
+/// A step is taken again if the time from one event to the next is below this share of it, up to so many times.
+const EARLY: f64 = 0.02;
+const MOST_RETAKES: u32 = 3;
 /// The share of the run that the search for crossings first looks at.
 const FIRST_WINDOW: f64 = 1e-6;
 
@@ -54,6 +57,9 @@ pub(crate) struct Stepper<'a> {
     work_at_entry: Work,
     /// A time that no step may pass, because one that did missed something.
     visit: f64,
+    /// When it was last restarted, and how many steps have been taken back since.
+    restarted: (f64, u32),
+    step_start: f64,
     /// What made the plant turn to its coupled form, and when. If that gets no further, it is the better explanation.
     cause: Option<(f64, Failure)>,
     /// The largest state so far, in absolute tolerances, until that is [`RESOLVED`].
@@ -72,6 +78,8 @@ impl<'a> Stepper<'a> {
             earlier_work: Work::default(),
             work_at_entry: Work::default(),
             visit: 0.0,
+            restarted: (0.0, 0),
+            step_start: 0.0,
             cause: None,
             largest_state: if settings.atol.is_some() { RESOLVED } else { 0.0 },
         })
@@ -108,6 +116,7 @@ impl<'a> Stepper<'a> {
         }
         self.watched.resize(plant.mode.routines.watch.roots.len(), 0.0);
         self.watcher.restart();
+        (self.restarted, self.visit) = ((plant.mode.kernel.time(), 0), 0.0);
         let Mode { kernel, routines, forcing, bends, .. } = &mut *plant.mode;
         if !forcing.parts.is_empty() {
             kernel.evaluate(&routines.clocks, &plant.lookups, Effort::Quick, &mut forcing.parts);
@@ -134,9 +143,26 @@ impl<'a> Stepper<'a> {
         })
     }
 
+    /// Takes back a step that is far longer than all the motion from the last event to the next, which is then lost in
+    /// the step's error. Returns whether it did.
+    pub fn takes_back(&mut self, plant: &mut Plant, now: f64, crossing: f64) -> bool {
+        let ((restart, retakes), start, end) = (self.restarted, self.step_start, self.time());
+        let is_approximate = self.method() != Method::Exact && !stall::is_fixed_step(self.method());
+        let shorter = start + (4.0 * (crossing - start)).max(1e-3 * (end - start));
+        let is_early = crossing - restart <= EARLY * (end - start) && shorter > just_after(start);
+        if !(is_approximate && is_early && now == start && retakes < MOST_RETAKES) {
+            return false;
+        }
+        (self.visit, self.restarted.1) = (shorter, retakes + 1);
+        self.go_back(plant, start);
+        self.watcher.restart();
+        true
+    }
+
     /// Steps no further than `limit`. Or changes the plant's mode, without moving on, and must then be restarted.
     pub fn step(&mut self, plant: &mut Plant, mut limit: f64) -> Result<Stepped, Failure> {
         let (start, is_adaptive) = (self.time(), !stall::is_fixed_step(self.settings.method));
+        self.step_start = start;
         if is_adaptive {
             limit = limit.min(plant.mode.forcing.limit(plant.flat, start));
         }

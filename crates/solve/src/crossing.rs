@@ -27,6 +27,8 @@ pub enum Found {
 
 pub struct Watcher {
     width: f64,
+    /// Times this close are one, even near zero.
+    instant: f64,
     samples: [Vec<f64>; 5],
     /// The time for which the first sample holds.
     sampled: Option<f64>,
@@ -45,6 +47,7 @@ impl Watcher {
         let zeros = vec![0.0; margins];
         Self {
             width,
+            instant: 1e-9 * width,
             samples: std::array::from_fn(|_| zeros.clone()),
             sampled: None,
             peaks: zeros.clone(),
@@ -84,7 +87,7 @@ impl Watcher {
                 self.sampled = None;
                 self.samples.swap(0, k - 1);
                 self.samples.swap(k, 4);
-                return Found::Crossing(self.narrow(times[k - 1], times[k], margins));
+                return Found::Crossing(self.narrow([times[k - 1], times[k]], end, margins));
             }
             if halvings == 0 {
                 self.width = self.width.max(2.0 * (stop - start));
@@ -123,8 +126,8 @@ impl Watcher {
     }
 
     /// Narrows a bracket whose margins are in the first and the last sample, and returns its later end.
-    fn narrow(&mut self, mut before: f64, mut after: f64, mut margins: impl FnMut(f64, &mut [f64])) -> f64 {
-        let (tolerance, end) = (2.0 * f64::EPSILON * after, after);
+    fn narrow(&mut self, [mut before, mut after]: [f64; 2], end: f64, mut margins: impl FnMut(f64, &mut [f64])) -> f64 {
+        let tolerance = 2.0 * f64::EPSILON * after;
         // The weight of the margins at `before` against those at `after`.
         let mut weight = 1.0;
         let mut last_crossed = None;
@@ -158,17 +161,18 @@ impl Watcher {
             *if crossed { &mut after } else { &mut before } = time;
             self.samples.swap(2, if crossed { 4 } else { 0 });
         }
-        // Right on a threshold both `x < 1` and `x > 1` are false, which is no state that the motion stays in.
+        // Crossings that only rounding parts are one. Right on a threshold both `x < 1` and `x > 1` are false, which is
+        // no state that the motion stays in.
         let is_on_it = |margins: &[f64]| margins.iter().any(|&margin| (-f64::MIN_POSITIVE..0.0).contains(&margin));
-        if !is_on_it(&self.samples[4]) {
+        let crossed = |margins: &[f64]| margins.iter().filter(|&&margin| is_crossed(margin)).count();
+        let (was_on_it, already) = (is_on_it(&self.samples[4]), crossed(&self.samples[4]));
+        if !was_on_it && already == self.peaks.len() {
             return after;
         }
-        let mut later = [1.0, 8.0, 64.0, 512.0].into_iter().map(|steps| end.min(after + steps * tolerance));
-        let past = later.find(|&time| {
-            margins(time, &mut self.samples[2]);
-            !is_on_it(&self.samples[2]) && self.samples[2].iter().any(|&margin| is_crossed(margin))
-        });
-        past.unwrap_or(after)
+        let later = end.min(after + (32.0 * f64::EPSILON * after).max(self.instant));
+        margins(later, &mut self.samples[2]);
+        let is_better = crossed(&self.samples[2]) > already || (was_on_it && !is_on_it(&self.samples[2]));
+        if is_better && crossed(&self.samples[2]) > 0 { later } else { after }
     }
 }
 

@@ -118,3 +118,25 @@ fn bounces_are_followed_late_in_a_long_run() {
     let model = "Se:weight(-10 * step(1e5)) -> 1:v -> I:ball(1), HardStop:floor(low = -1, restitution = 0.8)";
     check_with(model, ["floor.position"], &settings(3e5), 1e-9, |t| [-step(t, 1e5)]);
 }
+
+#[test]
+fn a_threshold_that_the_model_holds_is_not_seen_to_be_passed() {
+    for stop in ["Diode:pawl", "DryFriction:pad(0.8)"] {
+        let model = format!(
+            "1:v -> I:mass(1, f0 = 1), Se:load(0.7), R:drag(0.3), {stop}; assert mass.f >= 0
+            discrete reversals = 0; when mass.f < 0 {{ reversals := reversals + 1 }}"
+        );
+        check(&model, ["reversals"], 3.0, |_| [0.0]);
+    }
+    let model = "discrete open = 1; Sf:tap(-0.7 * open) -> C:tank(1.7, q0 = 1); when tank.q <= 0 { open := 0 }; assert tank.q >= 0";
+    check(model, ["tank.q"], 3.0, |t| [(1.0 - 0.7 * t).max(0.0)]);
+}
+
+#[test]
+fn bounces_far_below_the_tolerance_die_out() {
+    let model = "Se:weight(-10) -> 1:v -> I:ball(1), Drag:air(0.01), HardStop:floor(low = -10, restitution = 0.9)";
+    for method in [Method::Auto, Method::Rosenbrock, Method::Bdf, Method::Radau] {
+        let (record, outcome) = simulate(model, &["ball.f"], &Settings { method, rtol: 1e-6, ..settings(30.0) });
+        assert!(record.rows.last().unwrap() == &(30.0, vec![0.0]) && outcome.events < 400, "{outcome:?}");
+    }
+}

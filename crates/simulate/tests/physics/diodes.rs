@@ -154,3 +154,14 @@ fn diodes_that_all_want_to_turn_at_once_find_their_way() {
     let (_, outcome) = simulate(model, &["cap.e"], &Settings { rtol: 1e-6, ..settings(2.0) });
     assert!(matches!(outcome.ending, Ending::Complete) && outcome.events < 40, "{outcome:?}");
 }
+
+#[test]
+fn a_wave_front_below_the_tolerance_passes_a_row_of_ratchets() {
+    let model = "Se:push(3 * sin(time)) -> 1:v[0] -> I:m[0](1), R:drag(1)
+        for k in 1..40 { v[k-1] -> 0:s[k] -> C:c[k](0.01), 1:v[k]; v[k] -> I:m[k](0.01), Diode:d[k], R:r[k] { e = 0.02 * f + 0.01 * f * abs(f) } }";
+    let mut flat = flatten_text(model).unwrap();
+    let (columns, mut record) = (flat.columns(&["d[*].f"]).unwrap(), Record { is_quiet: true, ..Record::default() });
+    let outcome = run(&flat, &columns, &Settings { rtol: 1e-3, ..settings(10.0) }, &mut record);
+    assert!(matches!(outcome.ending, Ending::Complete), "{outcome:?}");
+    assert!(record.rows.iter().flat_map(|(_, flows)| flows).all(|&flow| flow > -1e-8));
+}

@@ -73,7 +73,7 @@ fn a_failed_assertion_keeps_the_rows_and_gives_the_time() {
 
 #[test]
 fn chattering_and_accumulating_events_end_the_run() {
-    check_fails("output y = sign(sin(1 / (2 - time)))", &["y"], &["`y`", "time 2"]);
+    check_fails("output y = sign(sin(1 / (2 - time)))", &["y"], &["`y`", "Zeno", "time 1.99999"]);
     check_fails("output y = pulse(1e-12, 0.5)", &["y"], &["`y`", "chatter"]);
     check_fails("var y = if y > 0 then -1 else 1", &["y"], &["`y`", "never settle"]);
 }

@@ -171,3 +171,13 @@ fn a_steady_start_is_that_of_the_settled_mode() {
     let relay = "Sf:heat(if c.e < 20 then 30 else 0) -> 0:v -> C:c(1), R:wall(1); initial der(c.q) = 0";
     check_fails(relay, &["c.e"], &["no start was found"]);
 }
+
+#[test]
+fn switches_that_only_rounding_parts_move_together() {
+    let model = "Se:u(1) -> 1:high(on = sin(2 * pi * time) > 0) -> 0:node -> I:coil(1)
+        node -> 1:low(on = sin(2 * pi * time + pi) > 0) -> Se:ground(0)";
+    check(model, ["coil.f"], 30.1, |t| [0.5 * t.floor() + t.fract().min(0.5)]);
+    check(&model.replace("2 * pi", "2000 * pi"), ["coil.f"], 0.0101, |t| {
+        [5e-4 * (1e3 * t).floor() + (t % 1e-3).min(5e-4)]
+    });
+}
