@@ -15,6 +15,7 @@ mod driver;
 mod evaluation;
 mod fault;
 mod forcing;
+mod frozen;
 mod guards;
 mod history;
 mod instant;
@@ -40,6 +41,7 @@ mod zeno;
 
 pub use analysis::analyse;
 pub use driver::run;
+pub use frozen::*;
 pub use interface::*;
 
 /// Times that differ by less than this, relative to their size, are one instant.

@@ -1,0 +1,3 @@
+//! Draws bond graphs and Grafcet charts.
+//!
+//! Internal to `halfarrow`, which is the only public API.
