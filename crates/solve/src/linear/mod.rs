@@ -59,6 +59,14 @@ pub struct LuCost {
     pub solve: f64,
 }
 
+/// The eigenvalues of a dense, balanced matrix, stored by rows or by columns. `None` if they do not converge.
+///
+/// This is the one place that instantiates `faer`'s QR algorithm, which is slow to compile.
+#[inline(never)]
+pub fn eigenvalues(size: usize, entries: &[f64]) -> Option<Vec<Complex>> {
+    faer::MatRef::from_column_major_slice(entries, size, size).eigenvalues().ok()
+}
+
 /// Marks an index that is not set.
 const NONE: u32 = u32::MAX;
 

@@ -24,6 +24,7 @@ mod vector;
 
 pub use implicit_step::{Implicit, ImplicitStep};
 pub use interface::*;
+pub use propagator::Propagator;
 use track::Stepper;
 
 /// Why [`Method::Exact`] cannot solve a problem.

@@ -150,9 +150,9 @@ impl Propagator {
     /// The eigenvalues as `(re, |im|)`. Should they not be found, one that is as fast as any can be.
     pub fn eigenvalues(&self) -> Vec<(f64, f64)> {
         let (n, matrix) = (self.states, balanced(self.states, &self.matrix));
-        match MatRef::from_column_major_slice(&matrix, n, n).eigenvalues() {
-            Ok(values) => values.iter().map(|value| (value.re, value.im.abs())).collect(),
-            Err(_) => vec![(0.0, self.norm)],
+        match crate::linear::eigenvalues(n, &matrix) {
+            Some(values) => values.iter().map(|value| (value.re, value.im.abs())).collect(),
+            None => vec![(0.0, self.norm)],
         }
     }
 
