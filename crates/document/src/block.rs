@@ -48,6 +48,17 @@ pub enum Align {
     Right,
 }
 
+impl Table {
+    /// A table whose columns have no names has no header.
+    pub(crate) fn has_header(&self) -> bool {
+        self.columns.iter().any(|(name, _)| !name.is_empty())
+    }
+
+    pub(crate) fn align(&self, column: usize) -> Align {
+        self.columns.get(column).map_or(Align::Left, |&(_, align)| align)
+    }
+}
+
 impl Block {
     /// A paragraph from our own words, in which `backticks` enclose names.
     pub fn prose(text: impl AsRef<str>) -> Self {

@@ -4,13 +4,17 @@
 
 mod axis;
 mod bands;
+mod font;
 mod panel;
 mod plot;
 mod png;
 mod svg;
 mod terminal;
 
+pub use font::{DRAWING_FONT, parse_svg, text_width};
 pub use plot::Plot;
+pub use png::png;
+pub use resvg::usvg;
 pub use terminal::{Terminal, final_values, short_number};
 
 /// Makes a user's text safe to show, and cuts it in the middle to at most `most` characters.
