@@ -45,6 +45,13 @@ pub struct Step {
     /// An index into [`Charts::charts`].
     pub chart: usize,
     pub is_initial: bool,
+    /// The macro-step that it stands directly in.
+    pub within: Option<StepId>,
+    /// Whether it is the entry step of that macro-step, and whether its exit step.
+    pub is_entry: bool,
+    pub is_exit: bool,
+    /// Its `min_time` as it was written or set, or else empty.
+    pub min_time: Arc<str>,
     /// Starts at zero, also for an initial step.
     pub active: HeldId,
     /// The time of its last activation. Its `.time` is `if active then time - since else 0`.
@@ -63,6 +70,8 @@ pub struct Transition {
     pub from: Vec<StepId>,
     /// A Boolean function of the activity of `from`: in a plain join, all of them.
     pub enabled: ExprId,
+    /// `enabled` as it was written, or empty for a plain join.
+    pub join: Arc<str>,
     pub to: Vec<StepId>,
     /// In an exclusive branch this includes that no earlier alternative holds.
     pub condition: Stated<ExprId>,

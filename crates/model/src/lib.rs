@@ -13,7 +13,9 @@ mod hybrid;
 mod incidence;
 pub mod limits;
 mod lookup;
+mod modes;
 mod names;
+mod outline;
 mod program;
 mod resolve;
 mod suggest;
@@ -31,7 +33,9 @@ pub use chart::*;
 pub use files::{Files, NoFiles};
 pub use flat::*;
 pub use hybrid::*;
+pub use modes::{ModeDependence, mode_dependence};
 pub use names::{NameId, Names};
+pub use outline::{ModelType, Named, Position};
 pub use program::Program;
 
 /// `--set path=value`, with both sides in the model language.

@@ -9,6 +9,7 @@ use halfarrow_expr::{ExprId, HeldId, VarId, typed_id};
 use halfarrow_syntax::{Span, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
+use crate::outline::Outline;
 use crate::{NodeId, StepId};
 
 typed_id!(
@@ -85,6 +86,7 @@ pub(crate) struct Layout {
     pub is_chart: bool,
     /// The text of the model. Nowhere for the statements outside any `model`.
     pub span: Span,
+    pub outline: Outline,
 }
 
 #[derive(Clone, Copy)]
@@ -168,13 +170,18 @@ impl Names {
         self.entries[name.index()].parent
     }
 
+    /// The index of a member of an array, or of a row.
+    pub fn index(&self, name: NameId) -> Option<i32> {
+        self.is_array(self.parent(name)).then(|| self.entries[name.index()].label)
+    }
+
     /// The path in backticks, or words for the main model.
     pub(crate) fn quoted(&self, name: NameId) -> String {
         if name == NameId::ROOT { "the main model".to_owned() } else { format!("`{}`", self.path(name)) }
     }
 
     /// The name and those that hold it, without the main model.
-    pub(crate) fn ancestry(&self, name: NameId) -> impl Iterator<Item = NameId> {
+    pub fn ancestry(&self, name: NameId) -> impl Iterator<Item = NameId> {
         std::iter::successors(Some(name), |&name| Some(self.parent(name))).take_while(|&name| name != NameId::ROOT)
     }
 
@@ -204,7 +211,7 @@ impl Names {
     }
 
     /// Parents come before their children.
-    pub(crate) fn all(&self) -> impl Iterator<Item = NameId> + use<> {
+    pub fn all(&self) -> impl Iterator<Item = NameId> + use<> {
         (0..self.entries.len()).map(NameId::new)
     }
 

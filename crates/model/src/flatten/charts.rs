@@ -37,6 +37,10 @@ impl<'a> Flattener<'a> {
                 span,
                 chart: first_chart + step.chart,
                 is_initial: step.is_initial,
+                within: step.within.map(|holder| StepId::new(first_step + holder)),
+                is_entry: step.marks.entry,
+                is_exit: step.marks.exit,
+                min_time: Default::default(),
                 active,
                 since,
                 may_leave: ExprId::ONE,
@@ -86,7 +90,11 @@ impl<'a> Flattener<'a> {
     fn define_step(&mut self, id: StepId, written: &'a written::Step, scope: &Scope<'a>) -> Fallible {
         let scope = &Scope { owner: self.flat.charts.steps[id.index()].name, ..*scope };
         let may_leave = match self.set_or_written("min_time", written.min_time.as_ref(), scope) {
-            Some((least, scope)) => self.may_leave(id, least, &scope)?,
+            Some((least, scope)) => {
+                let text = self.resolved.texts.get(&least.span).cloned();
+                self.flat.charts.steps[id.index()].min_time = text.unwrap_or_default();
+                self.may_leave(id, least, &scope)?
+            }
             None => ExprId::ONE,
         };
         let (on_entry, on_exit) = (self.actions(&written.on_entry, scope)?, self.actions(&written.on_exit, scope)?);
@@ -148,6 +156,7 @@ impl<'a> Flattener<'a> {
                 span: alternative.span,
                 from: from.clone(),
                 enabled: self.expr(enabled),
+                join: written.join_text.clone(),
                 to: steps(&alternative.to),
                 condition: Stated { value: self.expr(condition), text: alternative.condition.text.clone() },
                 emits: alternative.emits.iter().map(|signal| first_signal + signal).collect(),

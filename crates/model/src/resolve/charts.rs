@@ -28,6 +28,7 @@ pub(super) struct Placed<'a> {
     /// Only a macro-step has these.
     pub entry: Option<usize>,
     pub exit: Option<usize>,
+    within: Option<usize>,
     member: Member,
     chart: usize,
     stands_for: std::ops::Range<usize>,
@@ -99,10 +100,20 @@ impl<'a> Resolver<'a> {
             own.push(step);
             outline.step_named.entry(written.name.symbol).or_insert(step);
             let stands_for = step..step + 1;
-            outline.steps.push(Placed { written, sequence, entry: None, exit: None, member, chart, stands_for });
+            outline.steps.push(Placed {
+                written,
+                sequence,
+                entry: None,
+                exit: None,
+                within: None,
+                member,
+                chart,
+                stands_for,
+            });
             if let Some(expansion) = &written.expansion {
                 let inner = self.outline_sequence(written.name, expansion, chart, template, outline);
                 outline.steps[step].stands_for = step + 1..outline.steps.len();
+                inner.iter().for_each(|&inner| outline.steps[inner].within = Some(step));
                 self.find_ends(step, &inner, outline);
             }
             for nested in &written.nested {
@@ -161,6 +172,8 @@ impl<'a> Resolver<'a> {
             member: placed.member,
             chart: placed.chart,
             is_initial: false,
+            within: placed.within,
+            marks: written.marks,
             stands_for: placed.stands_for.clone(),
             min_time: self.min_time(written, scope),
             on_entry: self.actions(&written.on_entry, scope),
@@ -182,7 +195,9 @@ impl<'a> Resolver<'a> {
                 });
             }
         }
-        step.arguments.first().map(|argument| self.expr(&argument.value, scope))
+        let least = self.expr(&step.arguments.first()?.value, scope);
+        self.keep_text(least.span);
+        Some(least)
     }
 
     pub(super) fn property(&mut self, property: &ast::Property, scope: &mut Scope) -> Property {

@@ -10,6 +10,9 @@ pub(super) fn collect(statements: &[ast::Statement], unconditional: bool, templa
             StatementKind::Declare { role, items } => {
                 for item in items {
                     let field = add(template, item.name, Some(*role), !item.indices.is_empty());
+                    if matches!(role, Role::Input | Role::Output) {
+                        template.layout.outline.interface.extend(field.map(|field| (field, *role)));
+                    }
                     if *role == Role::Param && unconditional && item.indices.is_empty() {
                         template.params.extend(field);
                     }

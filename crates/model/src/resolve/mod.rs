@@ -11,6 +11,7 @@ mod definitions;
 mod expressions;
 mod fields;
 mod nodes;
+mod outline;
 mod settings;
 mod statements;
 mod transitions;
@@ -27,7 +28,7 @@ use crate::names::TemplateId;
 use crate::program::{Module, defined_twice};
 use crate::suggest::near_or_listed;
 use crate::template::{ElementKind, Experiment, Resolved, Template};
-use crate::{Culprit, Files, Override, Program, Refusal};
+use crate::{Culprit, Files, ModelType, Override, Program, Refusal};
 
 pub(crate) fn resolve(
     program: &Program,
@@ -72,6 +73,7 @@ pub(crate) fn resolve(
         resolver.body(TemplateId::new(next));
         next += 1;
     }
+    resolver.lent_statements().iter().for_each(|statement| resolver.keep_positions(statement, main));
     resolver.function_bodies();
     resolver.finish()
 }
@@ -198,7 +200,10 @@ impl<'a> Resolver<'a> {
         }
         let body = Body { module, is_file: false, statements: &model.body, functions };
         let template = self.add_template(self.text(model.name.symbol).to_owned(), body);
-        self.resolved.templates[template.index()].layout.span = model.span;
+        let description = model.description.as_ref().map(|text| text.value.clone());
+        let (is_library, added) = (self.is_library(module), &mut self.resolved.templates[template.index()]);
+        added.layout.span = model.span;
+        added.layout.outline.model = ModelType { name: added.name.clone(), description, is_library };
         self.templates_by_span.insert(model.span, template);
         template
     }

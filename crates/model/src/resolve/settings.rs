@@ -7,11 +7,15 @@ use crate::names::TemplateId;
 use crate::suggest::near_or_listed;
 use crate::template::{Override, Setting};
 
-impl Resolver<'_> {
-    /// A file without main statements lends its `experiment` to the model that is run, and has the last word.
-    pub(super) fn experiment(&mut self, main: TemplateId) {
+impl<'a> Resolver<'a> {
+    /// A file without main statements lends its `experiment` and `layout` to the main model, and has the last word.
+    pub(super) fn lent_statements(&mut self) -> &'a [ast::Statement] {
         let file = &self.module(self.program.modules.len() - 1).file;
-        let lent = if has_main_statements(file) { &[] } else { &file.body[..] };
+        if has_main_statements(file) { &[] } else { &file.body }
+    }
+
+    pub(super) fn experiment(&mut self, main: TemplateId) {
+        let lent = self.lent_statements();
         let mut scope = self.scope(main);
         for statement in self.bodies[main.index()].statements.iter().chain(lent) {
             let ast::StatementKind::Experiment(experiment) = &statement.kind else { continue };

@@ -32,11 +32,13 @@ impl<'a> Resolver<'a> {
             }
             StatementKind::Grafcet(chart) => {
                 let declared = Declared::Chart(Box::new(self.chart(chart, scope)));
+                self.describe(chart.name, chart.span, &chart.description, scope);
                 self.declare(chart.name, &chart.indices, declared, chart.span, scope, block);
                 return;
             }
             StatementKind::Property(property) => Statement::Property(Box::new(self.property(property, scope))),
-            StatementKind::Experiment(_) | StatementKind::Layout(_) => return,
+            StatementKind::Experiment(_) => return,
+            StatementKind::Layout(_) => return self.keep_positions(statement, scope.template),
             StatementKind::Declare { role, items } => {
                 for item in items {
                     // A parameter may shape the components that it is passed to.
@@ -47,6 +49,7 @@ impl<'a> Resolver<'a> {
                         Role::Discrete => Declared::Discrete(value),
                         _ => Declared::Variable(*role, value),
                     };
+                    self.describe(item.name, item.span, &item.description, scope);
                     self.declare(item.name, &item.indices, declared, item.span, scope, block);
                 }
                 return;
@@ -54,6 +57,7 @@ impl<'a> Resolver<'a> {
             StatementKind::Port { direction, items } => {
                 for item in items {
                     let domain = item.domain.and_then(|name| Some((self.domain(name)?, name.span)));
+                    self.describe(item.name, item.name.span, &item.description, scope);
                     self.declare(item.name, &[], Declared::Port(*direction, domain), item.name.span, scope, block);
                 }
                 return;
@@ -146,6 +150,7 @@ impl<'a> Resolver<'a> {
             ast::Node::Declare(node) => node,
         };
         let declared = self.node(node, scope)?;
+        self.describe(node.name, node.span, &node.description, scope);
         let field = self.declare(node.name, &node.indices, declared, node.span, scope, block);
         let steps = node.indices.iter().filter_map(|index| match index {
             ast::Index::One(index) => Some(Step::Index(self.expr(index, scope))),

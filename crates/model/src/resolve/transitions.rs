@@ -61,7 +61,9 @@ impl Resolver<'_> {
                 excluded.push(format!("not {}", self.spelled(condition, !is_simple)));
             }
         }
-        Transition { from: distinct(from), join, is_plain, branching: written.branching, alternatives }
+        let terms = written.from.iter().filter(|_| !is_plain).map(|term| self.spelled(term, false));
+        let join_text = terms.collect::<Vec<_>>().join(", ").into();
+        Transition { from: distinct(from), join, is_plain, join_text, branching: written.branching, alternatives }
     }
 
     fn spelled(&self, condition: &ast::Expr, in_parentheses: bool) -> String {

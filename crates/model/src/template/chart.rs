@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use halfarrow_syntax::Span;
-use halfarrow_syntax::ast::Branching;
+use halfarrow_syntax::ast::{Branching, Marks};
 
 use super::{Assignment, Expr};
 use crate::Stated;
@@ -35,6 +35,9 @@ pub(crate) struct Step {
     /// Zero for the outermost chart, else one more than its place in [`Chart::nested`].
     pub chart: usize,
     pub is_initial: bool,
+    /// The macro-step that it stands directly in.
+    pub within: Option<usize>,
+    pub marks: Marks,
     /// Its name is true while any of these steps is active: itself, or those inside a macro-step.
     pub stands_for: Range<usize>,
     pub min_time: Option<Expr>,
@@ -49,6 +52,8 @@ pub(crate) struct Transition {
     pub join: Vec<Expr>,
     /// Whether they are all just steps.
     pub is_plain: bool,
+    /// As written, or empty if they are.
+    pub join_text: Arc<str>,
     pub branching: Branching,
     pub alternatives: Vec<Alternative>,
 }
