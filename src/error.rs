@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use halfarrow_model::Culprit;
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::{Diagnostic, Results, Statistics};
@@ -46,6 +47,10 @@ impl Error {
     pub(crate) fn new(kind: ErrorKind, diagnostics: Vec<syntax::Diagnostic>, sources: &Arc<Sources>) -> Self {
         let diagnostics = Diagnostic::all(diagnostics, sources);
         Self(Box::new(Details { kind, diagnostics, statistics: None, results: None }))
+    }
+
+    pub(crate) fn blaming(culprit: Culprit, diagnostics: Vec<syntax::Diagnostic>, sources: &Arc<Sources>) -> Self {
+        Self::new(if culprit == Culprit::Caller { ErrorKind::Usage } else { ErrorKind::Model }, diagnostics, sources)
     }
 
     pub(crate) fn usage(diagnostic: syntax::Diagnostic) -> Self {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
 
-use halfarrow_model::{Culprit, Flat, Override, Program, Refusal};
+use halfarrow_model::{Flat, Override, Program, Refusal};
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::disk::Disk;
-use crate::{Diagnostic, Error, ErrorKind, Options, Report, Results, Simulation, Triple, Verification};
+use crate::{
+    At, Diagnostic, Error, ErrorKind, Options, Report, Results, ShowOptions, Simulation, Triple, Verification,
+};
 
 /// Enough for the parser's limit on nesting, even without optimisation. Only the pages that are used cost memory.
 const STACK_BYTES: usize = 32 << 20;
@@ -20,12 +22,16 @@ pub struct Model {
     parsed: Arc<Parsed>,
     selected: Option<String>,
     overrides: Vec<Override>,
+    /// Paths of switches, with the positions that they are held in.
+    forced: Vec<(String, bool)>,
 }
 
 struct Parsed {
     program: Program,
     sources: Sources,
     files: Vec<PathBuf>,
+    /// If so, it is the first of the files.
+    is_file: bool,
     duration: Duration,
 }
 
@@ -47,7 +53,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         refuse_other_formats(path)?;
-        Self::new(|disk, sources| {
+        Self::new(true, |disk, sources| {
             Program::from_path(path, disk, sources).map_err(|errors| {
                 let is_unreadable = disk.files_read.borrow().is_empty();
                 (if is_unreadable { ErrorKind::Usage } else { ErrorKind::Model }, errors)
@@ -60,12 +66,13 @@ impl Model {
     /// # Errors
     /// As for [`Model::load`].
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::new(|disk, sources| {
+        Self::new(false, |disk, sources| {
             Program::from_text(Path::new("<text>"), text, disk, sources).map_err(|errors| (ErrorKind::Model, errors))
         })
     }
 
     fn new(
+        is_file: bool,
         load: impl FnOnce(&Disk, &mut Sources) -> Result<Program, (ErrorKind, Vec<syntax::Diagnostic>)> + Send,
     ) -> Result<Self, Error> {
         let started = Instant::now();
@@ -75,8 +82,9 @@ impl Model {
                 Ok(program) => program,
                 Err((kind, errors)) => return Err(Error::new(kind, errors, &Arc::new(sources))),
             };
-            let parsed = Parsed { program, sources, files: disk.files_read.take(), duration: started.elapsed() };
-            Ok(Self { parsed: Arc::new(parsed), selected: None, overrides: Vec::new() })
+            let parsed =
+                Parsed { program, sources, files: disk.files_read.take(), is_file, duration: started.elapsed() };
+            Ok(Self { parsed: Arc::new(parsed), selected: None, overrides: Vec::new(), forced: Vec::new() })
         })
     }
 
@@ -109,9 +117,32 @@ impl Model {
         self
     }
 
+    /// Holds a switch, a diode or a controlled junction in one position, whatever controls it.
+    ///
+    /// `*` in the path is a wildcard. A path that names no switch is reported by the next check or run.
+    pub fn force(&mut self, path: &str, is_on: bool) -> &mut Self {
+        self.forced.retain(|(earlier, _)| earlier != path);
+        self.forced.push((path.to_owned(), is_on));
+        self
+    }
+
     /// Finds the model's mistakes and its structure at the start, without simulating.
     pub fn check(&self) -> Report {
+        if !self.forced.is_empty() {
+            return self.check_at(At::Start);
+        }
         self.flatten().map_or_else(Report::from, Report::new)
+    }
+
+    /// As [`Model::check`], in the mode that holds at the steady state or at a time.
+    pub fn check_at(&self, at: At) -> Report {
+        self.with_subject(&ShowOptions::new().at(at), |subject| {
+            let snapshot = subject.snapshot()?;
+            let mut analysis = snapshot.structure.clone();
+            analysis.diagnostics = snapshot.failure().map_or_else(|| subject.remarks(), <[_]>::to_vec);
+            Ok(analysis)
+        })
+        .map_or_else(Report::from, |(analysis, model)| Report::of(model, analysis))
     }
 
     /// Checks the charts against every behaviour of the plant that the model's assumptions allow.
@@ -150,21 +181,27 @@ impl Model {
         Simulation::new(self.flatten()?, options)
     }
 
-    fn flatten(&self) -> Result<Flattened, Error> {
+    /// The selected model's name, or else the file's.
+    pub(crate) fn title(&self) -> String {
+        let stem = self.parsed.files.first().filter(|_| self.parsed.is_file).and_then(|file| file.file_stem());
+        self.selected.clone().or(stem.map(|stem| stem.to_string_lossy().into_owned())).unwrap_or("Model".to_owned())
+    }
+
+    pub(crate) fn is_forced(&self) -> bool {
+        !self.forced.is_empty()
+    }
+
+    pub(crate) fn flatten(&self) -> Result<Flattened, Error> {
         let started = Instant::now();
-        let Parsed { program, sources, files, duration } = &*self.parsed;
+        let Parsed { program, sources, files, duration, .. } = &*self.parsed;
         on_large_stack(|| {
             let (disk, mut sources) = (Disk::default(), sources.clone());
             let selected = self.selected.as_deref();
             let outcome = halfarrow_model::flatten(program, selected, &self.overrides, &disk, &mut sources);
             let sources = Arc::new(sources);
-            let mut flattened = outcome.map_err(|Refusal { culprit, diagnostics }| {
-                let kind = match culprit {
-                    Culprit::Caller => ErrorKind::Usage,
-                    Culprit::Model => ErrorKind::Model,
-                };
-                Error::new(kind, diagnostics, &sources)
-            })?;
+            let mut flattened =
+                outcome.map_err(|Refusal { culprit, diagnostics }| Error::blaming(culprit, diagnostics, &sources))?;
+            halfarrow_views::force_switches(&mut flattened.flat, &self.forced).map_err(Error::usage)?;
             flattened.warnings.extend(disk.notes.take());
             Ok(Flattened {
                 flat: flattened.flat,
@@ -199,7 +236,7 @@ fn refuse_other_formats(path: &Path) -> Result<(), Error> {
 
 /// Parsing and resolving names recurse as deep as the text nests, and the caller's stack may be small. Expanding the
 /// hierarchy has a stack of its own, and later stages are iterative.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     // Unix gives the main thread 8 MiB, and a new thread is a good part of a short run.
     if cfg!(unix) && thread::current().name() == Some("main") {
         return work();

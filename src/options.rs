@@ -117,8 +117,8 @@ impl FromStr for Method {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    stop: Option<f64>,
-    interval: Option<f64>,
+    pub(crate) stop: Option<f64>,
+    pub(crate) interval: Option<f64>,
     method: Option<Method>,
     rtol: Option<f64>,
     atol: Option<f64>,

@@ -61,8 +61,12 @@ impl DependentStorage {
 
 impl Report {
     pub(crate) fn new(model: Flattened) -> Self {
+        let analysis = halfarrow_simulate::analyse(&model.flat);
+        Self::of(model, analysis)
+    }
+
+    pub(crate) fn of(model: Flattened, analysis: halfarrow_simulate::Analysis) -> Self {
         let Flattened { flat, sources, warnings: mut diagnostics, .. } = model;
-        let analysis = halfarrow_simulate::analyse(&flat);
         diagnostics.extend(Diagnostic::all(flat.names.trace_all(analysis.diagnostics), &sources));
         let paths = |variables: &[_]| variables.iter().map(|&variable| flat.variable_path(variable)).collect();
         let dependent = |storage: halfarrow_simulate::DependentStorage| DependentStorage {
@@ -118,7 +122,7 @@ impl Report {
         self.algebraic_loops.iter().map(Vec::as_slice)
     }
 
-    /// Assigns causality with the switches as they are at the start, and describes the elements and junctions in order of declaration.
+    /// Assigns causality with the switches as they stand, and describes the nodes in order of declaration.
     pub fn elements(&self) -> impl ExactSizeIterator<Item = Element> {
         let flat = &self.flat;
         let dependent: Vec<NodeId> = self.dependent_storages.iter().map(|storage| storage.node).collect();

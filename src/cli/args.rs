@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand};
-use halfarrow::{Error, Method, Model, Options};
+use halfarrow::{At, Error, Method, Model, Options};
 
 /// Bond-graph modelling and simulation
 #[derive(Parser)]
@@ -19,8 +19,12 @@ pub enum Command {
     Run(Box<RunArgs>),
     /// Report a model's errors, states, dependent storages, algebraic loops and causality
     Check(CheckArgs),
-    /// Print a representation of a model
-    Show(super::show::ShowArgs),
+    /// Print or draw a representation of a model: its graph, its equations, its responses or its energy
+    Show(Box<super::show::ShowArgs>),
+    /// Print the matrices A, B, C and D of a model at an operating point
+    Linearize(Box<super::show::LinearizeArgs>),
+    /// Write a report on a model, as PDF or HTML
+    Report(Box<super::show::ReportArgs>),
     /// Check a model's charts against every behaviour of the plant
     Verify(super::verify::VerifyArgs),
     /// Format model files in place
@@ -47,24 +51,11 @@ pub struct ModelArgs {
 pub struct RunArgs {
     #[command(flatten)]
     pub model: ModelArgs,
-    /// When to stop, in seconds or with a unit, as in 20ms [default: 10]
-    #[arg(long, value_name = "T", value_parser = seconds)]
-    stop: Option<f64>,
-    /// The time between rows [default: 500 intervals]
-    #[arg(long, value_name = "DT", value_parser = seconds)]
-    interval: Option<f64>,
     /// auto, rk, rosenbrock, bdf, radau, exact; with a fixed step: euler, rk4, implicit, implicit-l [default: auto]
     #[arg(long, value_name = "M")]
     method: Option<String>,
-    /// The relative tolerance [default: 1e-6]
-    #[arg(long)]
-    rtol: Option<f64>,
-    /// The absolute tolerance, in the effort of a C and the flow of an I [default: follows --rtol]
-    #[arg(long)]
-    atol: Option<f64>,
-    /// The step of a fixed-step method [default: the interval]
-    #[arg(long, value_name = "H", value_parser = seconds)]
-    step: Option<f64>,
+    #[command(flatten)]
+    solver: SolverArgs,
     #[arg(long, value_name = "Q", hide = true)]
     pub quantum: Option<String>,
     #[arg(long, hide = true, value_parser = ["auto", "interpreter", "native", "batched"])]
@@ -87,9 +78,40 @@ pub struct RunArgs {
 }
 
 #[derive(Args)]
+pub struct SolverArgs {
+    /// When to stop, in seconds or with a unit, as in 20ms [default: 10]
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    stop: Option<f64>,
+    /// The time between rows [default: 500 intervals]
+    #[arg(long, value_name = "DT", value_parser = seconds)]
+    interval: Option<f64>,
+    /// The relative tolerance [default: 1e-6]
+    #[arg(long)]
+    rtol: Option<f64>,
+    /// The absolute tolerance, in the effort of a C and the flow of an I [default: follows --rtol]
+    #[arg(long)]
+    atol: Option<f64>,
+    /// The step of a fixed-step method [default: the interval]
+    #[arg(long, value_name = "H", value_parser = seconds)]
+    step: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct SituationArgs {
+    /// Where to look at the model: start, steady, or a time
+    #[arg(long, value_name = "WHEN", default_value = "start", value_parser = moment, allow_negative_numbers = true)]
+    pub at: At,
+    /// Hold switches in these positions, as in "valve=off,d[*]=on"; repeatable
+    #[arg(long, value_name = "POSITIONS", value_parser = positions)]
+    mode: Vec<Positions>,
+}
+
+#[derive(Args)]
 pub struct CheckArgs {
     #[command(flatten)]
     pub model: ModelArgs,
+    #[command(flatten)]
+    pub situation: SituationArgs,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -133,20 +155,37 @@ impl ModelArgs {
     }
 }
 
-impl RunArgs {
-    pub fn options(&self) -> Result<Options, Error> {
-        fn given<T>(options: Options, value: Option<T>, set: impl Fn(Options, T) -> Options) -> Options {
-            value.into_iter().fold(options, set)
+impl SituationArgs {
+    pub fn load(&self, model: &ModelArgs) -> Result<Model, Error> {
+        let mut model = model.load()?;
+        for (path, is_on) in self.mode.iter().flat_map(|positions| &positions.0) {
+            model.force(path, *is_on);
         }
-        let method = self.method.as_deref().map(str::parse::<Method>).transpose()?;
-        let variables = (!self.vars.is_empty()).then(|| self.vars.iter().flat_map(|paths| &paths.0));
-        let mut options = Options::new().events(self.events.is_some() || self.bands.is_some());
-        options = given(options, self.stop, Options::stop);
+        Ok(model)
+    }
+}
+
+/// Sets an option if the user has given it.
+pub fn given<O, T>(options: O, value: Option<T>, set: impl Fn(O, T) -> O) -> O {
+    value.into_iter().fold(options, set)
+}
+
+impl SolverArgs {
+    pub fn options(&self) -> Options {
+        let mut options = given(Options::new(), self.stop, Options::stop);
         options = given(options, self.interval, Options::interval);
-        options = given(options, method, Options::method);
         options = given(options, self.rtol, Options::rtol);
         options = given(options, self.atol, Options::atol);
-        options = given(options, self.step, Options::step);
+        given(options, self.step, Options::step)
+    }
+}
+
+impl RunArgs {
+    pub fn options(&self) -> Result<Options, Error> {
+        let method = self.method.as_deref().map(str::parse::<Method>).transpose()?;
+        let variables = (!self.vars.is_empty()).then(|| self.vars.iter().flat_map(|paths| &paths.0));
+        let mut options = self.solver.options().events(self.events.is_some() || self.bands.is_some());
+        options = given(options, method, Options::method);
         options = given(options, self.evaluator.as_deref(), Options::evaluator);
         Ok(given(options, variables, Options::variables))
     }
@@ -164,11 +203,32 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
+fn moment(text: &str) -> Result<At, &'static str> {
+    match text.trim() {
+        "start" => Ok(At::Start),
+        "steady" => Ok(At::Steady),
+        time => seconds(time).map(At::Time).map_err(|_| "write start, steady, or a time such as 0.5 or 20ms"),
+    }
+}
+
 #[derive(Clone)]
-struct Paths(Vec<String>);
+struct Positions(Vec<(String, bool)>);
+
+fn positions(text: &str) -> Result<Positions, &'static str> {
+    const ADVICE: &str = "write each switch with `=on` or `=off`, as in valve=off,pump=on";
+    let position = |item: String| match assignment(&item).map_err(|_| ADVICE)? {
+        (path, value) if ["on", "true", "1"].contains(&value.to_lowercase().as_str()) => Ok((path, true)),
+        (path, value) if ["off", "false", "0"].contains(&value.to_lowercase().as_str()) => Ok((path, false)),
+        _ => Err(ADVICE),
+    };
+    paths(text).map_err(|_| ADVICE)?.0.into_iter().map(position).collect::<Result<_, _>>().map(Positions)
+}
+
+#[derive(Clone)]
+pub struct Paths(pub Vec<String>);
 
 /// Splits at the commas that are outside brackets.
-fn paths(text: &str) -> Result<Paths, &'static str> {
+pub fn paths(text: &str) -> Result<Paths, &'static str> {
     let mut depth = 0;
     let separates = |c| {
         depth += i32::from(c == '[') - i32::from(c == ']');

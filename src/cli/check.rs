@@ -1,6 +1,6 @@
 //! `halfarrow check`: prints a model's structure, for people or as JSON.
 
-use halfarrow::{Diagnostic, Element, Report};
+use halfarrow::{At, Diagnostic, Element, Report};
 use serde_json::{Value, json};
 
 use super::args::CheckArgs;
@@ -12,7 +12,11 @@ const MOST_LINES: usize = 30;
 const MOST_NAMES: usize = 12;
 
 pub fn check(args: &CheckArgs) -> Outcome {
-    let report = args.model.load().map_or_else(Report::from, |model| model.check());
+    let report = args.situation.load(&args.model);
+    let report = report.map_or_else(Report::from, |model| match args.situation.at {
+        At::Start => model.check(),
+        at => model.check_at(at),
+    });
     let printed = if args.json {
         print(&format!("{:#}\n", to_json(&report)))
     } else if report.error_kind().is_none() {

@@ -49,6 +49,8 @@ pub fn main() -> Status {
         Command::Run(args) => run::run(&args),
         Command::Check(args) => check::check(&args),
         Command::Show(args) => show::show(&args),
+        Command::Linearize(args) => show::linearize(&args),
+        Command::Report(args) => show::write_report(&args),
         Command::Verify(args) => verify::verify(&args),
         Command::Fmt(args) => fmt::format(&args),
         Command::Examples(args) => examples::examples(&args),

@@ -2,10 +2,11 @@
 //!
 //! Bonds that share an effort or a flow share one unknown, so a junction needs only its balance.
 
-use halfarrow_expr::{ExprId, Graph, Memo, VarId};
+use halfarrow_expr::{ExprId, Graph, Memo, ParamId, TableId, VarId};
 use halfarrow_model::{Flat, Kind, Law, NodeId, Quantity, Role};
 use rustc_hash::FxHashMap;
 
+use crate::dae::Asked;
 use crate::incidence::Lists;
 use crate::signs::ImplicitLaw;
 use crate::switching::Contact;
@@ -73,6 +74,8 @@ pub(crate) struct Assembly {
     pub ports: FxHashMap<NodeId, [VarId; 2]>,
     /// The row of each source, and the unknown that it sets.
     sources: Vec<(RowId, VarId)>,
+    /// What stands for the value of each free input or source.
+    free: FxHashMap<Origin, ExprId>,
 }
 
 const EFFORT: usize = 0;
@@ -221,8 +224,29 @@ fn claim(kind: Kind, quantity: Quantity) -> u8 {
     }
 }
 
-pub(crate) fn assemble(flat: &Flat) -> Assembly {
+/// The lookups that stand for the free values, by the equations that they go into.
+fn free_values(flat: &Flat, free: &[VarId], graph: &mut Graph) -> FxHashMap<Origin, ExprId> {
+    let bound = (0..).zip(&flat.equations).take_while(|_| !free.is_empty()).filter_map(|(index, equation)| {
+        let variable = flat.exprs.as_var(equation.left)?;
+        Some((variable, index)).filter(|_| flat.variables[variable.index()].name == equation.owner)
+    });
+    let bindings: FxHashMap<VarId, u32> = bound.collect();
+    let value = |(k, variable): (usize, &VarId)| {
+        let origin = match flat.variables[variable.index()].role {
+            Role::Quantity(node, _) => Origin::Law(node),
+            _ => Origin::Equation(*bindings.get(variable)?),
+        };
+        Some((origin, graph.lookup(TableId::new(flat.tables.len() + k), 0, ExprId::TIME)))
+    };
+    free.iter().enumerate().filter_map(value).collect()
+}
+
+pub(crate) fn assemble(flat: &Flat, asked: &Asked) -> Assembly {
     let mut system = System::for_model(flat);
+    for (index, &value) in asked.params.iter().enumerate() {
+        system.graph.param(ParamId::new(index), value);
+    }
+    let free = free_values(flat, &asked.free, &mut system.graph);
     let wiring = Wiring::new(flat, &mut system);
     let mut storages = Vec::new();
     for (index, node) in flat.nodes.iter().enumerate() {
@@ -255,16 +279,16 @@ pub(crate) fn assemble(flat: &Flat) -> Assembly {
     let (implicit_resistors, plain_resistors, ports, sources) = Default::default();
     let contacts = wiring.contacts();
     let mut assembly =
-        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, ports, sources };
+        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, ports, sources, free };
     let mut storages_seen = 0;
     for index in 0..flat.nodes.len() {
         assembly.write_laws(&wiring, NodeId::new(index), &mut storages_seen);
     }
     for (index, equation) in (0..).zip(&flat.equations) {
-        for (sign, side) in [(ExprId::ONE, equation.left), (ExprId::MINUS_ONE, equation.right)] {
-            let side = assembly.translate(flat, side);
-            assembly.system.expand(sign, side);
-        }
+        let left = assembly.translate(flat, equation.left);
+        assembly.system.expand(ExprId::ONE, left);
+        let right = assembly.free_or(Origin::Equation(index), flat, equation.right);
+        assembly.system.expand(ExprId::MINUS_ONE, right);
         assembly.system.close(Origin::Equation(index));
     }
     assembly
@@ -273,6 +297,10 @@ pub(crate) fn assemble(flat: &Flat) -> Assembly {
 impl Assembly {
     pub fn translate(&mut self, flat: &Flat, expr: ExprId) -> ExprId {
         self.translator.translate(flat, &mut self.system.graph, expr)
+    }
+
+    fn free_or(&mut self, origin: Origin, flat: &Flat, value: ExprId) -> ExprId {
+        self.free.get(&origin).copied().unwrap_or_else(|| self.translate(flat, value))
     }
 
     /// The unknown that a row sets, if it is a source's.
@@ -302,7 +330,7 @@ impl Assembly {
             Kind::EffortDetector => self.system.plus(wiring.one_port(node)[FLOW]),
             Kind::FlowDetector => self.system.plus(wiring.one_port(node)[EFFORT]),
             Kind::EffortSource(value) | Kind::FlowSource(value) => {
-                let value = self.translate(flat, value);
+                let value = self.free_or(Origin::Law(node), flat, value);
                 let own = wiring.one_port(node)[usize::from(matches!(kind, Kind::FlowSource(_)))];
                 if !self.contacts.is_empty() {
                     self.sources.push((RowId::new(self.system.row_count()), own));

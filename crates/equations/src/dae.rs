@@ -28,6 +28,11 @@ pub struct Asked {
     pub columns: Vec<ExprId>,
     /// What actions and charts read.
     pub reads: Vec<ExprId>,
+    /// Inputs, and the quantities that sources set, whose values are left open. The `n`-th derivative of the `k`-th is
+    /// `Lookup(tables + k, n, TIME)`, counting on from the flat model's tables.
+    pub free: Vec<VarId>,
+    /// The values that the parameters are taken to have, or none for their own.
+    pub params: Vec<f64>,
 }
 
 /// What a run computes besides the states. [`Program::express`] turns each into a program's terms.
@@ -100,7 +105,7 @@ impl Dae {
         switching: &mut Switching,
         depth: Depth,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut assembly = assemble(flat);
+        let mut assembly = assemble(flat, asked);
         let mut signals = signals(flat, &mut assembly, asked);
         let written = written(flat, &mut assembly);
         demand_rates(&mut assembly.system, &signals, &written);
@@ -190,7 +195,18 @@ impl Dae {
         self.system.raised(state, 1)
     }
 
-    pub(crate) fn unknown(&self, variable: VarId) -> Option<VarId> {
+    /// A point of other equations of the same model, as one of these. It is NaN where they have no such unknown.
+    pub fn adopt(&self, other: &Self, point: &[f64]) -> Vec<f64> {
+        let twin = |var: VarId| {
+            let (base, order) = self.system.base(var);
+            let base = Some(base).filter(|base| base.index() < self.shared)?;
+            (0..order).try_fold(base, |var, _| other.system.rate(var))
+        };
+        self.system.unknown_ids().map(|var| twin(var).map_or(f64::NAN, |twin| point[twin.index()])).collect()
+    }
+
+    /// The unknown for a variable of the flat model.
+    pub fn unknown(&self, variable: VarId) -> Option<VarId> {
         self.translations[variable.index()]
     }
 

@@ -27,11 +27,7 @@ impl CsvWriter {
 
     fn next_text(&mut self, text: &str) {
         self.pending.push(b',');
-        if text.contains([',', '"', '\n', '\r']) {
-            self.pending.extend_from_slice(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
-        } else {
-            self.pending.extend_from_slice(text.as_bytes());
-        }
+        push_text(&mut self.pending, text);
     }
 
     fn end_line(&mut self) -> io::Result<()> {
@@ -40,10 +36,48 @@ impl CsvWriter {
     }
 
     fn number(&mut self, value: f64) {
-        let mut digits = zmij::Buffer::new();
-        let text = digits.format(value).as_bytes();
-        self.pending.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+        push_number(&mut self.pending, value);
     }
+}
+
+fn push_text(out: &mut Vec<u8>, text: &str) {
+    if text.contains([',', '"', '\n', '\r']) {
+        out.extend_from_slice(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+#[inline]
+fn push_number(out: &mut Vec<u8>, value: f64) {
+    let mut digits = zmij::Buffer::new();
+    let text = digits.format(value).as_bytes();
+    out.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+}
+
+/// Named columns of numbers, after one of `labels` if there is one. A value that is missing or not finite leaves its
+/// cell empty.
+pub fn csv_table(labels: Option<&(String, Vec<String>)>, columns: &[(String, Vec<f64>)]) -> Vec<u8> {
+    let lengths = columns.iter().map(|(_, values)| values.len()).chain(labels.map(|(_, cells)| cells.len()));
+    let mut out = Vec::new();
+    for line in 0..=lengths.max().unwrap_or(0) {
+        let row = line.checked_sub(1);
+        if let Some((name, cells)) = labels {
+            push_text(&mut out, row.map_or(Some(name), |row| cells.get(row)).map_or("", String::as_str));
+            out.push(b',');
+        }
+        for (name, values) in columns {
+            match row.map(|row| values.get(row).filter(|value| value.is_finite())) {
+                None => push_text(&mut out, name),
+                Some(Some(value)) => push_number(&mut out, value + 0.0),
+                Some(None) => {}
+            }
+            out.push(b',');
+        }
+        out.pop_if(|last| *last == b',');
+        out.push(b'\n');
+    }
+    out
 }
 
 impl RowWriter for CsvWriter {

@@ -11,7 +11,7 @@ mod target;
 
 use std::io;
 
-pub use csv::{CsvWriter, EventRecord, EventWriter};
+pub use csv::{CsvWriter, EventRecord, EventWriter, csv_table};
 pub use mat::MatWriter;
 pub use parquet::ParquetWriter;
 pub use target::{Target, discard_temporary_files, is_stream};

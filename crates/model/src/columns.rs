@@ -1,12 +1,13 @@
 //! Turns the paths and patterns that a user asks for into expressions to report.
 
+use halfarrow_expr::VarId;
 use halfarrow_syntax::Diagnostic;
 
 use crate::limits::MAX_DEFAULT_COLUMNS;
 use crate::lookup::Target;
 use crate::names::{Key, Slot};
 use crate::variables::Attribute;
-use crate::{Column, Flat, Kind, NameId, NodeId, Quantity};
+use crate::{Column, Flat, Kind, NameId, NodeId, Quantity, Role, Variable};
 
 impl Flat {
     /// The variables and parameters that the paths name. It may add variables and equations.
@@ -53,7 +54,7 @@ impl Flat {
                 Kind::Inertia(_) => &[Quantity::Flow],
                 _ => &[],
             });
-            let declared = self.variables.iter().filter(|variable| variable.role == crate::Role::Declared);
+            let declared = self.variables.iter().filter(|variable| variable.role == Role::Declared);
             let discretes = self.names.all().filter(|&name| matches!(self.names.slot(name), Slot::Discrete(_)));
             let names = declared.map(|variable| variable.name).chain(discretes);
             targets.extend(storages.chain(names.map(Target::Name)).take(MAX_DEFAULT_COLUMNS));
@@ -74,6 +75,29 @@ impl Flat {
         targets.into_iter().filter_map(|target| self.column(self.target_path(target), target)).collect()
     }
 
+    /// The column of a variable that is declared or is a node's quantity.
+    pub fn column_of(&mut self, variable: VarId) -> Column {
+        let Variable { role, name, .. } = self.variables[variable.index()];
+        let target = match role {
+            Role::Quantity(node, quantity) => Target::Attribute(node, Attribute::Quantity(quantity)),
+            _ => Target::Name(name),
+        };
+        Column { path: self.variable_path(variable), expr: self.exprs.var(variable), unit: self.unit_of(target) }
+    }
+
+    /// The unit of a declared variable or of a parameter, where the written units imply one.
+    pub fn unit_of_name(&self, name: NameId) -> Option<String> {
+        self.unit_of(Target::Name(name))
+    }
+
+    pub fn unit_of_quantity(&self, node: NodeId, quantity: Quantity) -> Option<String> {
+        self.unit_of(Target::Attribute(node, Attribute::Quantity(quantity)))
+    }
+
+    fn unit_of(&self, target: Target) -> Option<String> {
+        self.units.as_ref()?.label(self, target)
+    }
+
     fn quantities(&self, of: fn(Kind) -> &'static [Quantity]) -> impl Iterator<Item = Target> {
         self.nodes.iter().enumerate().flat_map(move |(index, node)| {
             let target = move |&quantity| Target::Attribute(NodeId::new(index), Attribute::Quantity(quantity));
@@ -87,7 +111,7 @@ impl Flat {
             Target::Name(name) => self.value_in(self.names.slot(name))?,
             Target::StepTime(step) => self.step_time(step),
         };
-        Some(Column { path, expr, unit: self.units.as_ref().and_then(|units| units.label(self, target)) })
+        Some(Column { path, expr, unit: self.unit_of(target) })
     }
 
     fn find_value(&self, path: &str) -> Result<Target, Diagnostic> {
@@ -199,6 +223,11 @@ impl Flat {
 struct Glob {
     characters: Vec<char>,
     stars: u128,
+}
+
+/// Whether a path fits a pattern, in which `*` stands for any text.
+pub fn fits(pattern: &str, path: &str) -> bool {
+    Glob::new(pattern).map_or(pattern == path, |glob| glob.accepts(glob.read(glob.start(), path)))
 }
 
 impl Glob {

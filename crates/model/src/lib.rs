@@ -30,6 +30,7 @@ use halfarrow_syntax::{Diagnostic, FileId, Severity, Sources};
 
 pub use causality::{Causality, Stroke, causality};
 pub use chart::*;
+pub use columns::fits;
 pub use files::{Files, NoFiles};
 pub use flat::*;
 pub use hybrid::*;
@@ -37,6 +38,7 @@ pub use modes::{ModeDependence, mode_dependence};
 pub use names::{NameId, Names};
 pub use outline::{ModelType, Named, Position};
 pub use program::Program;
+pub use suggest::near_or_listed;
 
 /// `--set path=value`, with both sides in the model language.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub(crate) fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item =
 }
 
 /// A near name, or else the first few choices after `introduction`.
-pub(crate) fn near_or_listed(wrong: &str, choices: &[&str], introduction: &str) -> String {
+pub fn near_or_listed(wrong: &str, choices: &[&str], introduction: &str) -> String {
     did_you_mean(wrong, choices.iter().copied()).unwrap_or_else(|| format!("{introduction} {}", listed(choices)))
 }
 

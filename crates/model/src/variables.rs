@@ -5,7 +5,7 @@ use halfarrow_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use crate::names::Slot;
-use crate::{Equation, Flat, Kind, NameId, NodeId, Quantity, Role, StepId, Switch, Variable};
+use crate::{Control, Equation, Flat, Kind, NameId, NodeId, Quantity, Role, StepId, Switch, Test, Variable};
 
 /// What can follow a node's name after a dot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +133,14 @@ impl Flat {
     /// The switch of a controlled junction, a `Switch` or a `Diode`.
     pub fn switch_of(&self, node: NodeId) -> Option<&Switch> {
         self.switches.binary_search_by_key(&node, |switch| switch.node).ok().map(|place| &self.switches[place])
+    }
+
+    /// Holds a switch in one position, whatever controls it.
+    pub fn pin_switch(&mut self, index: usize, is_on: bool) {
+        let switch = &mut self.switches[index];
+        switch.control = Control::Memory { on_when: ExprId::ZERO, off_when: ExprId::ZERO };
+        let relation = &mut self.relations[switch.on.index()];
+        (relation.test, relation.argument) = (Test::Memory, if is_on { ExprId::ONE } else { ExprId::ZERO });
     }
 
     pub(crate) fn attributes(&self, node: NodeId) -> &'static [(&'static str, Attribute)] {

@@ -18,6 +18,7 @@ pub fn analyse(flat: &Flat) -> Analysis {
         may_couple: true,
         // So that the position of every diode is known.
         logs_events: true,
+        keeps_point: false,
     };
     match Plant::new(flat, &[], setup) {
         Ok(mut plant) => {
@@ -37,7 +38,7 @@ pub fn analyse(flat: &Flat) -> Analysis {
     }
 }
 
-fn describe(plant: &Plant) -> Analysis {
+pub(crate) fn describe(plant: &Plant) -> Analysis {
     let (flat, dae, choice, program) = (plant.flat, &plant.dae, &plant.mode.recipe.choice, &plant.mode.program);
     let counted = choice.states.iter().filter(|&&state| dae.is_counted(flat, state));
     let dependent = dae.dependent_storages(flat, program).into_iter();

@@ -241,7 +241,15 @@ mod tests {
         let flat =
             halfarrow_model::flatten_text("for k in 1..5 { Se:u[k](1) -> 1:j[k](on = false) -> I:l[k](1) }").unwrap();
         let evaluator = halfarrow_expr::Evaluator::Auto;
-        let setup = Setup { rtol: 1e-6, atol: 1e-9, span: 1.0, evaluator, may_couple: true, logs_events: false };
+        let setup = Setup {
+            rtol: 1e-6,
+            atol: 1e-9,
+            span: 1.0,
+            evaluator,
+            may_couple: true,
+            logs_events: false,
+            keeps_point: false,
+        };
         let Ok(mut plant) = Plant::new(&flat, &[], setup) else { panic!("it does not start") };
         plant.cache.most_bytes = most_bytes;
         for positions in (1..32).chain(0..32) {

@@ -17,8 +17,8 @@ pub(crate) const MOST_HARD_SURFACES: usize = 6;
 
 pub(crate) struct Compiler<'a> {
     pub flat: &'a Flat,
-    asked: Asked,
-    switching: Switching,
+    pub asked: Asked,
+    pub switching: Switching,
     /// The relations of the hard switches.
     pub hard: Vec<usize>,
     pub conventions: Conventions,
@@ -52,7 +52,7 @@ impl<'a> Compiler<'a> {
                 evaluator: setup.evaluator,
                 authorities,
                 is_timer,
-                hands_on: has_writes,
+                hands_on: has_writes || setup.keeps_point,
                 unobserved,
             },
             depth,
@@ -122,7 +122,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The program for `dae`, whose switches are on the high sides of the surfaces, merged with those for the low sides.
-    fn program(&self, dae: &Dae, recipe: &Recipe, surfaces: &[Surface], held: &[f64]) -> Result<Program, Failure> {
+    pub fn program(&self, dae: &Dae, recipe: &Recipe, surfaces: &[Surface], held: &[f64]) -> Result<Program, Failure> {
         let Some((index, (follower, is_on))) =
             surfaces.iter().enumerate().find_map(|(k, its)| Some((k, self.hard_follower(its)?)))
         else {

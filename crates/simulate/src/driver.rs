@@ -4,12 +4,13 @@
 //! time is known; any other event is searched for in the step's interpolant, and cuts the step short. A row within
 //! rounding of an event shows the values after it.
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use halfarrow_logic::Phase;
 use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::crossing::Found;
-use halfarrow_solve::ode::{Method, Work};
+use halfarrow_solve::ode::Work;
 use halfarrow_syntax::Diagnostic;
 
 use crate::delays::Recorder;
@@ -19,7 +20,7 @@ use crate::plant::{Plant, Setup};
 use crate::rows::RowTimes;
 use crate::stepper::{Stepped, Stepper};
 use crate::zeno::Zeno;
-use crate::{DEFAULT_ATOL_SHARE, Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
+use crate::{Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
 
 /// Simulates the model, and hands each row to the observer as soon as it is known.
 pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut dyn Observer) -> Outcome {
@@ -36,11 +37,7 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         compile_seconds: 0.0,
         solve_seconds: 0.0,
     };
-    let atol = settings.atol.unwrap_or(DEFAULT_ATOL_SHARE * settings.rtol);
-    let may_couple = matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock);
-    let span = if settings.stop > 0.0 { settings.stop } else { settings.interval };
-    let (rtol, evaluator, logs_events) = (settings.rtol, settings.evaluator, observer.wants_events());
-    let plant = Plant::new(flat, columns, Setup { rtol, atol, span, evaluator, may_couple, logs_events });
+    let plant = Plant::new(flat, columns, Setup::new(settings, observer.wants_events()));
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
     let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.cache.compiler.seconds);
@@ -64,6 +61,34 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         compile_seconds: outcome.compile_seconds + late_compile_seconds,
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,
     }
+}
+
+/// Takes a plant that has just started to the stop time, or as far as it gets. `watch` sees it after every step.
+pub(crate) fn run_on<'a>(
+    plant: Plant<'a>,
+    columns: &'a [Column],
+    settings: &'a Settings,
+    observer: &'a mut dyn Observer,
+    mut watch: impl FnMut(&Plant, Progress) -> ControlFlow<()>,
+) -> Result<(Plant<'a>, Ending), Failure> {
+    let mut run = Run::new(plant, columns, settings, observer)?;
+    let mut outcome = run.restart(1);
+    while outcome.is_ok() && run.rows.peek().is_finite() {
+        outcome = run.advance();
+        if outcome.is_ok() {
+            run.stepper.arrive(&mut run.plant, run.now);
+            if watch(&run.plant, Progress { time: run.now, events: run.events }).is_break() {
+                outcome = Err(Ending::Interrupted);
+            }
+        }
+    }
+    Ok((run.plant, outcome.err().unwrap_or(Ending::Complete)))
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Progress {
+    pub time: f64,
+    pub events: u64,
 }
 
 impl From<Failure> for Ending {

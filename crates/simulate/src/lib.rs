@@ -12,6 +12,7 @@ mod coupling;
 mod cycles;
 mod delays;
 mod driver;
+mod equilibrium;
 mod evaluation;
 mod fault;
 mod forcing;
@@ -31,8 +32,10 @@ mod rows;
 mod runner;
 mod settling;
 mod sliding;
+mod snapshot;
 mod stall;
 mod start;
+mod steady;
 mod stepper;
 mod surfaces;
 mod tables;
@@ -41,8 +44,9 @@ mod zeno;
 
 pub use analysis::analyse;
 pub use driver::run;
-pub use frozen::*;
+pub use frozen::{Frozen, Values};
 pub use interface::*;
+pub use snapshot::{At, Ports, Snapshot};
 
 /// Times that differ by less than this, relative to their size, are one instant.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;

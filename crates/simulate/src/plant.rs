@@ -18,6 +18,7 @@ use crate::mode::{Mode, Recipe};
 use crate::settling::Passage;
 use crate::sliding::Trials;
 use crate::tables::Lookups;
+use crate::{DEFAULT_ATOL_SHARE, Method, Settings};
 
 /// The choice of states is repeated when one of the constraints' slopes has changed by this fraction.
 const SLOPE_CHANGE: f64 = 0.1;
@@ -34,6 +35,22 @@ pub(crate) struct Setup {
     /// Whether the method may take implicit steps, and so turn to the coupled form.
     pub may_couple: bool,
     pub logs_events: bool,
+    /// Whether every unknown must be at hand, for a snapshot.
+    pub keeps_point: bool,
+}
+
+impl Setup {
+    pub fn new(settings: &Settings, logs_events: bool) -> Self {
+        Self {
+            rtol: settings.rtol,
+            atol: settings.atol.unwrap_or(DEFAULT_ATOL_SHARE * settings.rtol),
+            span: if settings.stop > 0.0 { settings.stop } else { settings.interval },
+            evaluator: settings.evaluator,
+            may_couple: matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock),
+            logs_events,
+            keeps_point: false,
+        }
+    }
 }
 
 pub(crate) struct Plant<'a> {

@@ -52,8 +52,8 @@ impl<'a> Plant<'a> {
         is_coupled: bool,
     ) -> Result<Self, Failure> {
         let logic = Logic::new(flat);
-        let asked =
-            Asked { columns: columns.iter().map(|column| column.expr).collect(), reads: logic.reads().to_vec() };
+        let columns = columns.iter().map(|column| column.expr).collect();
+        let asked = Asked { columns, reads: logic.reads().to_vec(), ..Asked::default() };
         let mut cache = Cache::new(Compiler::new(flat, asked, &setup, !logic.targets().is_empty(), depth));
         let mut held = first_guess(flat);
         let mut mode = cache.first(&held, is_coupled).or_else(|failure| {

@@ -243,6 +243,13 @@ impl<'a> Stepper<'a> {
         move_kernel(&mut *self.integrator, &mut plant.mode.kernel, pick(&plant.mode.routines), time);
     }
 
+    /// Moves all of the kernel's states to the end of what has been done.
+    pub fn arrive(&mut self, plant: &mut Plant, time: f64) {
+        if time > self.restarted.0 {
+            self.look(plant, |its| &its.rates, time);
+        }
+    }
+
     /// A warning if all states stayed so small that the default absolute tolerance did not control them.
     pub fn tolerance_warning(&self) -> Option<Diagnostic> {
         let is_controlled = self.method() != Method::Exact && !stall::is_fixed_step(self.method());

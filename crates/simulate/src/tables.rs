@@ -36,7 +36,7 @@ impl Tables for Lookups<'_> {
     }
 }
 
-fn interpolate(x: &[f64], y: &[f64], order: u8, at: f64) -> f64 {
+pub(crate) fn interpolate(x: &[f64], y: &[f64], order: u8, at: f64) -> f64 {
     let next = x.partition_point(|&x| x <= at);
     if next == 0 || next == x.len() {
         return if order == 0 { y[next.saturating_sub(1)] } else { 0.0 };

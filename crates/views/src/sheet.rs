@@ -10,7 +10,9 @@ pub struct Sheet {
     /// For people: text, LaTeX, HTML, PDF and the report. Headings are of level 2.
     pub blocks: Vec<Block>,
     pub json: Value,
-    /// For CSV: each column's name and its finite values.
+    /// For CSV: the name and the cells of a first column of text, if there is one.
+    pub labels: Option<(String, Vec<String>)>,
+    /// For CSV: each column's name and its values. One that is not finite leaves its cell empty.
     pub columns: Vec<(String, Vec<f64>)>,
     /// For SVG and PNG, and for PDF in place of the blocks.
     pub svg: Option<String>,

@@ -9,7 +9,3 @@ pub fn causality(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusa
 pub fn structure(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
     Err(halfarrow_syntax::Diagnostic::error("`structure` is not supported yet").into())
 }
-
-pub fn parameters(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`parameters` is not supported yet").into())
-}

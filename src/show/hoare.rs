@@ -1,19 +1,18 @@
 //! Writes Hoare triples as text, JSON or XML.
 
-use halfarrow::Triple;
 use serde_json::{Value, json};
 
-use super::Format;
+use crate::{Format, Triple};
 
 pub fn render(triples: &[Triple], format: Format) -> String {
     match format {
-        Format::Text if triples.is_empty() => "The model has no charts, and so no triples.\n".into(),
-        Format::Text => triples.iter().map(text).collect::<Vec<_>>().join("\n"),
         Format::Json => format!("{:#}\n", json!({ "triples": Value::from_iter(triples.iter().map(to_json)) })),
         Format::Xml => {
             let triples: String = triples.iter().map(xml).collect();
             format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<triples>\n{triples}</triples>\n")
         }
+        _ if triples.is_empty() => "The model has no charts, and so no triples.\n".into(),
+        _ => triples.iter().map(text).collect::<Vec<_>>().join("\n"),
     }
 }
 

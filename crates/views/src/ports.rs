@@ -1,0 +1,75 @@
+//! Finds the inputs and the outputs between which a model is looked at.
+
+use halfarrow_expr::{Depends, VarId};
+use halfarrow_model::{Column, Culprit, Flat, Kind, NodeId, Quantity, fits, near_or_listed};
+use halfarrow_syntax::Diagnostic;
+
+use crate::{Refusal, Signal};
+
+/// The inputs and sources that the patterns name, or else the main model's inputs.
+pub(crate) fn inputs(flat: &mut Flat, patterns: &[String]) -> Result<Vec<(VarId, Signal)>, Refusal> {
+    let mut variables = if patterns.is_empty() { flat.inputs.clone() } else { Vec::new() };
+    let inputs: Vec<(String, VarId)> = flat.inputs.iter().map(|&input| (flat.variable_path(input), input)).collect();
+    let sources = flat.nodes.iter().enumerate().take_while(|_| !patterns.is_empty()).filter_map(|(index, node)| {
+        let quantity = match node.kind {
+            Kind::EffortSource(_) => Quantity::Effort,
+            Kind::FlowSource(_) => Quantity::Flow,
+            _ => return None,
+        };
+        Some((flat.names.path(node.name), NodeId::new(index), quantity))
+    });
+    let sources: Vec<_> = sources.collect();
+    for pattern in patterns {
+        let mut found: Vec<VarId> = inputs.iter().filter(|(path, _)| fits(pattern, path)).map(|its| its.1).collect();
+        for (path, node, quantity) in &sources {
+            if fits(pattern, path) || *pattern == flat.quantity_path(*node, *quantity) {
+                found.push(flat.quantity(*node, *quantity));
+            }
+        }
+        if found.is_empty() {
+            let choices: Vec<&str> =
+                inputs.iter().map(|its| &*its.0).chain(sources.iter().map(|its| &*its.0)).collect();
+            let error = Diagnostic::error(format!("`{pattern}` is neither an input of the main model nor a source"));
+            return Err(Refusal::usage(error.help(near_or_listed(pattern, &choices, "the inputs and sources are"))));
+        }
+        variables.extend(found);
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    variables.retain(|&variable| seen.insert(variable));
+    Ok(variables.into_iter().map(|variable| (variable, Signal::from(&flat.column_of(variable)))).collect())
+}
+
+/// The variables that the patterns name, or else the main model's outputs.
+pub(crate) fn outputs(flat: &mut Flat, patterns: &[String]) -> Result<Vec<Column>, Refusal> {
+    if patterns.is_empty() {
+        return Ok(flat.outputs.clone().into_iter().map(|output| flat.column_of(output)).collect());
+    }
+    flat.columns(patterns).map_err(|diagnostics| Refusal { culprit: Culprit::Caller, diagnostics })
+}
+
+/// A note for each free input that the model itself computes from its variables.
+pub(crate) fn cut_loops(flat: &Flat, free: &[VarId]) -> Vec<Diagnostic> {
+    let free: rustc_hash::FxHashSet<VarId> = free.iter().copied().collect();
+    let bindings = flat.equations.iter().filter_map(|equation| {
+        let input = flat.exprs.as_var(equation.left).filter(|variable| free.contains(variable))?;
+        (flat.variables[input.index()].name == equation.owner).then_some((input, equation.right))
+    });
+    let sources = free.iter().filter_map(|&variable| match flat.variables[variable.index()].role {
+        halfarrow_model::Role::Quantity(node, _) => match flat.nodes[node.index()].kind {
+            Kind::EffortSource(value) | Kind::FlowSource(value) => Some((variable, value)),
+            _ => None,
+        },
+        _ => None,
+    });
+    let mut computed: Vec<VarId> = bindings
+        .chain(sources)
+        .filter(|&(_, value)| flat.exprs.depends(value).any(Depends::VAR))
+        .map(|its| its.0)
+        .collect();
+    computed.sort_unstable();
+    let note = |variable| {
+        let path = flat.variable_path(variable);
+        Diagnostic::note(format!("`{path}` is taken as a free input, so any loop that computes it is open"))
+    };
+    computed.into_iter().map(note).collect()
+}

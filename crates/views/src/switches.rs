@@ -1,0 +1,41 @@
+//! Holds the switches that the caller names in the positions that the caller asks for.
+
+use halfarrow_equations::quoted_list;
+use halfarrow_model::{Flat, near_or_listed};
+use halfarrow_syntax::Diagnostic;
+
+/// Each path is that of a switch, of a component with just one switch, or a pattern. Of two, the later holds.
+///
+/// # Errors
+/// A path names no switch, or a component with several.
+pub fn force_switches(flat: &mut Flat, positions: &[(String, bool)]) -> Result<(), Diagnostic> {
+    if positions.is_empty() {
+        return Ok(());
+    }
+    let paths: Vec<String> =
+        flat.switches.iter().map(|switch| flat.names.path(flat.nodes[switch.node.index()].name)).collect();
+    for (written, is_on) in positions {
+        let pattern: String = written.split_whitespace().collect();
+        let inside = format!("{pattern}.*");
+        let matching = |pattern: &str| -> Vec<usize> {
+            (0..paths.len()).filter(|&k| halfarrow_model::fits(pattern, &paths[k])).collect()
+        };
+        let found = Some(matching(&pattern)).filter(|found| !found.is_empty()).unwrap_or_else(|| matching(&inside));
+        if found.is_empty() {
+            let choices: Vec<&str> = paths.iter().map(String::as_str).collect();
+            let help = match choices.is_empty() {
+                true => "the model has no switches, diodes or controlled junctions".to_owned(),
+                false => near_or_listed(&pattern, &choices, "the switches are"),
+            };
+            return Err(Diagnostic::error(format!("there is no switch `{written}`")).help(help));
+        }
+        if found.len() > 1 && !pattern.contains('*') {
+            let names = quoted_list(found.iter().map(|&k| paths[k].clone()));
+            return Err(
+                Diagnostic::error(format!("`{written}` has several switches")).help(format!("choose among {names}"))
+            );
+        }
+        found.into_iter().for_each(|index| flat.pin_switch(index, *is_on));
+    }
+    Ok(())
+}
