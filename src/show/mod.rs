@@ -65,7 +65,6 @@ impl Model {
         let Some(make) = view.maker() else {
             return Ok(Shown { bytes: hoare::render(&self.hoare_triples()?, format).into(), diagnostics: Vec::new() });
         };
-        let options = &if view == View::Steady { options.clone().at(At::Steady) } else { options.clone() };
         let ((bytes, remarks), model) = self.with_subject(options, |subject| {
             let request = request(subject, format, options)?;
             let mut sheet = make(subject, &request)?;
@@ -105,10 +104,8 @@ impl Model {
                     At::Time(time) => simulate::At::Time(time),
                 },
                 is_forced: self.is_forced(),
-                from: &options.inputs,
-                to: &options.outputs,
             };
-            let subject = Subject::new(sitting).map_err(refused)?;
+            let subject = Subject::new(sitting, &options.inputs, &options.outputs).map_err(refused)?;
             let result = work(&subject).map_err(|refusal| {
                 refused(Refusal { diagnostics: subject.flat.names.trace_all(refusal.diagnostics), ..refusal })
             })?;

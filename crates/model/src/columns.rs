@@ -1,6 +1,6 @@
 //! Turns the paths and patterns that a user asks for into expressions to report.
 
-use halfarrow_expr::VarId;
+use halfarrow_expr::{ExprId, VarId};
 use halfarrow_syntax::Diagnostic;
 
 use crate::limits::MAX_DEFAULT_COLUMNS;
@@ -92,6 +92,22 @@ impl Flat {
 
     pub fn unit_of_quantity(&self, node: NodeId, quantity: Quantity) -> Option<String> {
         self.unit_of(Target::Attribute(node, Attribute::Quantity(quantity)))
+    }
+
+    /// The unit of an element's `value`.
+    pub fn unit_of_value(&self, node: NodeId) -> Option<String> {
+        self.units.as_ref()?.of_value(self, node)
+    }
+
+    /// The parameters of the components, each with its expression.
+    pub fn component_params(&self) -> impl Iterator<Item = (NameId, ExprId)> {
+        self.names.all().filter_map(|name| match self.names.slot(name) {
+            Slot::Param(value) => {
+                let mut holders = self.names.ancestry(name).skip(1);
+                holders.any(|holder| !self.names.is_array(holder)).then_some((name, value))
+            }
+            _ => None,
+        })
     }
 
     fn unit_of(&self, target: Target) -> Option<String> {

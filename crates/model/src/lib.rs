@@ -16,6 +16,7 @@ mod lookup;
 mod modes;
 mod names;
 mod outline;
+mod power;
 mod program;
 mod resolve;
 mod suggest;
@@ -37,6 +38,7 @@ pub use hybrid::*;
 pub use modes::{ModeDependence, mode_dependence};
 pub use names::{NameId, Names};
 pub use outline::{ModelType, Named, Position};
+pub use power::{Account, Cargo};
 pub use program::Program;
 pub use suggest::near_or_listed;
 

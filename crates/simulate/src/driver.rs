@@ -113,6 +113,9 @@ struct Run<'a> {
     row: Vec<f64>,
     /// Whether `row` is the last row, which waits to see if a switch is tied at its time.
     is_row_held: bool,
+    /// How many samples the observer wants of each step.
+    samples: usize,
+    sampled: Vec<f64>,
     zeno: Zeno,
     recorder: Recorder,
     patience: Patience,
@@ -130,6 +133,8 @@ impl<'a> Run<'a> {
         let stepper = Stepper::new(&mut plant, settings)?;
         let relations = plant.flat.relations.len();
         Ok(Self {
+            samples: observer.samples_per_step(),
+            sampled: Vec::new(),
             stepper,
             columns,
             settings,
@@ -186,6 +191,11 @@ impl<'a> Run<'a> {
             .record(&mut self.plant, self.now, end, |plant, time| stepper.look(plant, |its| &its.delays, time))?;
         while just_after(self.rows.peek()) < end {
             self.emit_interpolated(self.rows.peek())?;
+        }
+        for sample in (0..self.samples).rev() {
+            let time = end - (end - self.now) * sample as f64 / self.samples as f64;
+            self.stepper.look(&mut self.plant, |its| &its.row, time);
+            self.sample(time, false)?;
         }
         self.now = end;
         if let Some(step) =
@@ -290,6 +300,9 @@ impl<'a> Run<'a> {
         if !self.plant.dae.signals.agreements.is_empty() {
             self.plant.row(self.columns, &mut Vec::new())?;
         }
+        if self.samples > 0 {
+            self.sample(self.now, true)?;
+        }
         self.check_triggers()?;
         while self.rows.peek() <= just_after(self.now) {
             self.hold_row(self.rows.peek())?;
@@ -299,6 +312,12 @@ impl<'a> Run<'a> {
         }
         self.recorder.note_event(&mut self.plant, smoothness)?;
         Ok(self.stepper.restart(&mut self.plant)?)
+    }
+
+    fn sample(&mut self, time: f64, is_jump: bool) -> Result<(), Ending> {
+        self.plant.row(self.columns, &mut self.sampled)?;
+        self.observer.sample(time, &self.sampled[..self.columns.len()], is_jump);
+        Ok(())
     }
 
     fn report_events(&mut self) -> Result<(), Ending> {

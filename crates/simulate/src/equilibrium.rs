@@ -3,12 +3,14 @@
 //! Method: implicit Euler steps of growing length, which end as Newton's method. Unlike that, they keep every charge
 //! and momentum that the model conserves, and so find the rest that belongs to the start.
 
+use halfarrow_expr::Memo;
 use halfarrow_logic::Phase;
 use halfarrow_solve::linear::Lu;
 use halfarrow_solve::nonlinear::Effort;
 use halfarrow_solve::ode::Ode;
 
 use crate::fault::Failure;
+use crate::mode::Mode;
 use crate::plant::Plant;
 use crate::uneven;
 
@@ -53,7 +55,22 @@ impl Plant<'_> {
         Err(Unrest::Switching(changed))
     }
 
-    /// The same with the held values as they are.
+    /// For each known value, whether it is an `energy` that acts on nothing, and so may grow at rest.
+    pub fn accounts(&self) -> Vec<bool> {
+        let Mode { recipe, routines, program, .. } = &*self.mode;
+        let mut is_account: Vec<bool> =
+            recipe.choice.states.iter().map(|&state| !self.dae.is_counted(self.flat, state)).collect();
+        is_account.resize(program.known, false);
+        if is_account.contains(&true) {
+            let rates = routines.rates.roots.iter().zip(&is_account).filter(|&(_, &is_account)| !is_account);
+            let roots = rates.map(|(root, _)| root).chain(&routines.settle.roots).chain(&routines.reads.roots);
+            let needs = program.needs(&roots.copied().collect::<Vec<_>>(), &mut Memo::default());
+            needs.known.into_iter().for_each(|var| is_account[var as usize] = false);
+        }
+        is_account
+    }
+
+    /// The same as [`come_to_rest`](Self::come_to_rest) with the held values as they are.
     fn relax(&mut self) -> Result<(), Unrest> {
         let mut search = Search::new(self);
         let start = search.point.clone();
@@ -76,15 +93,13 @@ struct Search {
     scales: Vec<f64>,
     /// How many of the point's values are states. A coupled mode has its loops' unknowns after them.
     states: usize,
-    /// An `energy` only keeps accounts, and may grow at rest.
     is_account: Vec<bool>,
 }
 
 impl Search {
     fn new(plant: &Plant) -> Self {
         let (point, states) = (plant.mode.kernel.known().to_vec(), &plant.mode.recipe.choice.states);
-        let mut is_account: Vec<bool> = states.iter().map(|&state| !plant.dae.is_counted(plant.flat, state)).collect();
-        is_account.resize(point.len(), false);
+        let is_account = plant.accounts();
         let (time, span, scales) = (plant.mode.kernel.time(), plant.setup.span, plant.mode.atol.clone());
         Self { time, span, point, scales, states: states.len(), is_account }
     }

@@ -38,6 +38,14 @@ pub trait Observer {
         false
     }
 
+    /// How often [`sample`](Self::sample) is to be called in each step.
+    fn samples_per_step(&self) -> usize {
+        0
+    }
+
+    /// A row at the solver's own pace. An event has one from before it, and then one from after, which `is_jump`.
+    fn sample(&mut self, _time: f64, _values: &[f64], _is_jump: bool) {}
+
     /// Events come in order. At time zero, every switch and every active step is reported with the cause `start`.
     fn event(&mut self, _event: Event) -> ControlFlow<()> {
         ControlFlow::Continue(())

@@ -36,6 +36,8 @@ pub struct Ports {
 pub struct Snapshot {
     /// Its diagnostics are notes.
     pub structure: Analysis,
+    /// The value of each output. It is not finite where there is none.
+    pub outputs: Vec<f64>,
     pub(crate) time: f64,
     pub(crate) held: Vec<f64>,
     pub(crate) dae: Rc<Dae>,
@@ -140,8 +142,21 @@ impl<'a> Sitter<'a> {
         Ok(then(&mut plant, ending))
     }
 
+    /// The snapshot of a plant at rest, where the accounts of energy have no values.
+    pub fn note_rest(&self, plant: &mut Plant) -> Snapshot {
+        for (is_account, value) in plant.accounts().into_iter().zip(plant.mode.kernel.known_mut()) {
+            *value = if is_account { f64::NAN } else { *value };
+        }
+        self.note(plant, None)
+    }
+
     /// The snapshot of a plant at its kernel's point, which a `failure` makes worthless.
     pub fn note(&self, plant: &mut Plant, failure: Option<Failure>) -> Snapshot {
+        let mut outputs = Vec::new();
+        if plant.row(&self.ports.outputs, &mut outputs).is_err() {
+            outputs = plant.mode.kernel.values(&plant.mode.routines.row, &plant.lookups);
+        }
+        outputs.truncate(self.ports.outputs.len());
         let point = match failure {
             Some(failure) => Err(failure.diagnostics),
             None => Ok(plant.mode.kernel.values(&plant.mode.routines.point, &plant.lookups)),
@@ -152,6 +167,7 @@ impl<'a> Sitter<'a> {
         let compiler = &plant.cache.compiler;
         Snapshot {
             structure: describe(plant),
+            outputs,
             time,
             held: plant.mode.kernel.held().to_vec(),
             dae: plant.dae.clone(),

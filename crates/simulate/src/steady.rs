@@ -100,7 +100,7 @@ fn examine(sitter: Sitter, plant: &mut Plant, tail: &Tail) -> Finding {
     if due.is_finite() || !plant.lookups.histories.is_empty() {
         // Samples and delays need time to pass, so only the run itself can show a rest.
         return match tail.restless(plant) {
-            None if tail.is_long && (tail.events > 2 || !due.is_finite()) => Finding::Reached(sitter.note(plant, None)),
+            None if tail.is_long && (tail.events > 2 || !due.is_finite()) => Finding::Reached(sitter.note_rest(plant)),
             restless => {
                 let subject =
                     restless.map_or("something".into(), |state| format!("`{}`", plant.dae.path(plant.flat, state)));
@@ -138,9 +138,9 @@ fn examine(sitter: Sitter, plant: &mut Plant, tail: &Tail) -> Finding {
         return Finding::Nothing(none("a timer keeps running".into()).into());
     }
     match reached.differ(plant, NEAR) {
-        None if held == plant.mode.kernel.held() || tail.is_long => Finding::Reached(sitter.note(plant, None)),
+        None if held == plant.mode.kernel.held() || tail.is_long => Finding::Reached(sitter.note_rest(plant)),
         _ if is_timed && tail.events > 2 => Finding::Driven(none("time keeps causing events".into()).into()),
-        _ => Finding::Distant(sitter.note(plant, None)),
+        _ => Finding::Distant(sitter.note_rest(plant)),
     }
 }
 

@@ -9,6 +9,7 @@ pub mod equations;
 pub mod graph;
 pub mod linear;
 mod linearise;
+mod listing;
 pub mod parameters;
 mod ports;
 pub mod report;

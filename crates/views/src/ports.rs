@@ -36,7 +36,11 @@ pub(crate) fn inputs(flat: &mut Flat, patterns: &[String]) -> Result<Vec<(VarId,
     }
     let mut seen = rustc_hash::FxHashSet::default();
     variables.retain(|&variable| seen.insert(variable));
-    Ok(variables.into_iter().map(|variable| (variable, Signal::from(&flat.column_of(variable)))).collect())
+    let signal = |variable| {
+        let column = flat.column_of(variable);
+        (variable, Signal::new(flat, &column))
+    };
+    Ok(variables.into_iter().map(signal).collect())
 }
 
 /// The variables that the patterns name, or else the main model's outputs.

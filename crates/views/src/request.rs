@@ -1,6 +1,7 @@
 //! What the caller asks of a view.
 
 use halfarrow_simulate::Settings;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -43,4 +44,11 @@ pub struct Request {
     pub runs: Vec<(String, Settings)>,
     /// The paths that a report plots, or none for the model's own choice.
     pub variables: Vec<String>,
+}
+
+impl Request {
+    /// The data, if that is what is asked for.
+    pub(crate) fn json(&self, make: impl FnOnce() -> Value) -> Value {
+        if self.format == Format::Json { make() } else { Value::Null }
+    }
 }

@@ -1,7 +1,58 @@
 //! The steady state.
 
+use halfarrow_document::Align::{Left, Right};
+use halfarrow_model::{Kind, NodeId, Quantity, Role};
+use halfarrow_simulate::At;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use crate::listing::{code, number, shortened, text};
+use crate::structure::{switch_table, switches};
 use crate::{Refusal, Request, Sheet, Subject};
 
-pub fn steady(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`steady` is not supported yet").into())
+pub fn steady(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
+    let subject = subject.elsewhere(At::Steady, &paths(subject))?;
+    let snapshot = subject.snapshot()?;
+    let values = || subject.outputs.iter().zip(&snapshot.outputs);
+    let rows = values()
+        .map(|(signal, &value)| vec![code(&signal.path), number(value), text(signal.unit.clone().unwrap_or_default())]);
+    let mut blocks = shortened(&[("Variable", Left), ("Steady value", Right), ("Unit", Left)], rows, request);
+    blocks.extend(switch_table(&subject.flat, &snapshot.structure, request));
+    Ok(Sheet {
+        blocks,
+        json: json!({
+            "values": Value::from_iter(values().map(|(signal, &value)| (signal.path.clone(), value + 0.0))),
+            "states": snapshot.structure.states,
+            "switches": switches(&subject.flat, &snapshot.structure),
+        }),
+        labels: Some(("variable".into(), subject.outputs.iter().map(|signal| signal.path.clone()).collect())),
+        columns: vec![("value".into(), snapshot.outputs.clone())],
+        remarks: subject.remarks(),
+        ..Sheet::default()
+    })
+}
+
+/// The outputs or what a run would report, then the inputs, the storages, and the variables that have derivatives.
+fn paths(subject: &Subject) -> Vec<String> {
+    let flat = &subject.flat;
+    let mut paths: Vec<String> = match subject.outputs.is_empty() {
+        true => subject.fresh_flat().default_columns().into_iter().map(|column| column.path).collect(),
+        false => subject.outputs.iter().map(|output| output.path.clone()).collect(),
+    };
+    paths.extend(flat.inputs.iter().map(|&input| flat.variable_path(input)));
+    for (index, node) in flat.nodes.iter().enumerate() {
+        let level = match node.kind {
+            Kind::Capacitor(_) => Quantity::Effort,
+            Kind::Inertia(_) => Quantity::Flow,
+            _ => continue,
+        };
+        paths.extend([level, Quantity::Stored].map(|quantity| flat.quantity_path(NodeId::new(index), quantity)));
+    }
+    paths.extend(flat.variables.iter().filter_map(|variable| match variable.role {
+        Role::Derivative(of) if flat.variables[of.index()].role == Role::Declared => Some(flat.variable_path(of)),
+        _ => None,
+    }));
+    let mut seen = FxHashSet::default();
+    paths.retain(|path| seen.insert(path.clone()));
+    paths
 }

@@ -25,6 +25,7 @@ pub struct Subject<'a> {
     pub outputs: Vec<Signal>,
     ports: Ports,
     fresh: &'a dyn Fn() -> Flat,
+    is_forced: bool,
     notes: Vec<Diagnostic>,
     snapshot: OnceCell<Result<Snapshot, Refusal>>,
     frozen: OnceCell<Result<Frozen, Refusal>>,
@@ -35,6 +36,7 @@ pub struct Subject<'a> {
 pub struct Signal {
     pub path: String,
     pub unit: Option<String>,
+    pub description: Option<String>,
 }
 
 /// The model, linearised in its situation.
@@ -60,26 +62,47 @@ pub struct Sitting<'a> {
     pub settings: Settings,
     /// Whether the caller has forced any switch.
     pub is_forced: bool,
-    /// The paths of the inputs and of the outputs, or none for the main model's.
-    pub from: &'a [String],
-    pub to: &'a [String],
 }
 
 impl<'a> Subject<'a> {
+    /// `from` and `to` are the paths of the inputs and of the outputs, or none for the main model's.
+    ///
     /// # Errors
     /// A path of an input or an output names none.
-    pub fn new(sitting: Sitting<'a>) -> Result<Self, Refusal> {
-        let Sitting { title, mut flat, fresh, sources, at, settings, is_forced, from, to } = sitting;
+    pub fn new(sitting: Sitting<'a>, from: &[String], to: &[String]) -> Result<Self, Refusal> {
+        let Sitting { title, mut flat, fresh, sources, at, settings, is_forced } = sitting;
         let (variables, inputs) = ports::inputs(&mut flat, from)?.into_iter().unzip();
         let columns = ports::outputs(&mut flat, to)?;
-        let outputs = columns.iter().map(Signal::from).collect();
+        let outputs = columns.iter().map(|column| Signal::new(&flat, column)).collect();
         let ports = Ports { inputs: variables, outputs: columns };
         let mut notes = ports::cut_loops(&flat, &ports.inputs);
         if is_forced {
             notes.extend(drop_unfit_starts(&mut flat, &ports, &settings));
         }
         let (snapshot, frozen, linear) = Default::default();
-        Ok(Self { title, flat, sources, at, settings, inputs, outputs, ports, fresh, notes, snapshot, frozen, linear })
+        Ok(Self {
+            title,
+            flat,
+            sources,
+            at,
+            settings,
+            inputs,
+            outputs,
+            ports,
+            fresh,
+            is_forced,
+            notes,
+            snapshot,
+            frozen,
+            linear,
+        })
+    }
+
+    /// The same model elsewhere, with other outputs and no inputs chosen.
+    pub fn elsewhere(&self, at: At, to: &[String]) -> Result<Self, Refusal> {
+        let (title, flat, settings) = (self.title.clone(), self.fresh_flat(), self.settings.clone());
+        let Self { fresh, sources, is_forced, .. } = *self;
+        Self::new(Sitting { title, flat, fresh, sources, at, settings, is_forced }, &[], to)
     }
 
     /// The flat model once more, for a view that adds variables to it.
@@ -148,8 +171,10 @@ fn drop_unfit_starts(flat: &mut Flat, ports: &Ports, settings: &Settings) -> Opt
     Some(Diagnostic::note("the storages' start values do not fit this mode, so they are left out"))
 }
 
-impl From<&Column> for Signal {
-    fn from(column: &Column) -> Self {
-        Self { path: column.path.clone(), unit: column.unit.clone() }
+impl Signal {
+    pub(crate) fn new(flat: &Flat, column: &Column) -> Self {
+        let name = flat.exprs.as_var(column.expr).map(|variable| flat.variables[variable.index()].name);
+        let description = name.and_then(|name| flat.description(name)).map(str::to_owned);
+        Self { path: column.path.clone(), unit: column.unit.clone(), description }
     }
 }

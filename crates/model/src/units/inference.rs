@@ -14,7 +14,7 @@ use crate::limits::MAX_ERRORS;
 use crate::lookup::Target;
 use crate::names::Slot;
 use crate::variables::Attribute;
-use crate::{Flat, Kind, NameId, NodeId};
+use crate::{Cargo, Flat, Kind, NameId, NodeId};
 
 const NONE: u32 = u32::MAX;
 
@@ -129,6 +129,37 @@ impl Units {
             Target::Attribute(node, Attribute::Energy) => self.power(flat, node)?.times(Dimension::SECOND, 1.0)?,
         };
         Some(dimension.to_string()).filter(|name| name != "1")
+    }
+
+    pub fn of_value(&self, flat: &Flat, node: NodeId) -> Option<String> {
+        let [effort, flow] = [Unit::Effort(2 * node.0), Unit::Flow(2 * node.0)];
+        let (over, under, seconds) = match flat.nodes[node.index()].kind {
+            Kind::EffortSource(_) => return self.name(effort),
+            Kind::FlowSource(_) => return self.name(flow),
+            Kind::Resistor(_) => (effort, flow, 0.0),
+            Kind::Capacitor(_) => (flow, effort, 1.0),
+            Kind::Inertia(_) => (effort, flow, 1.0),
+            Kind::Transformer(_) => (effort, Unit::Effort(2 * node.0 + 1), 0.0),
+            Kind::Gyrator(_) => (effort, Unit::Flow(2 * node.0 + 1), 0.0),
+            _ => return None,
+        };
+        let quotient = self.dimension(over)?.times(self.dimension(under)?, -1.0)?;
+        Some(quotient.times(Dimension::SECOND, seconds)?.to_string()).filter(|name| name != "1")
+    }
+
+    /// What the bonds on a side of a node carry, as far as the units tell. Sides are numbered as in [`Regions`].
+    pub fn cargo(&self, side: u32) -> Cargo {
+        let [effort, flow] = [Unit::Effort(side), Unit::Flow(side)];
+        let is_written = [effort, flow].iter().all(|&unit| self.fact(unit).is_some_and(|fact| fact.is_written));
+        let is_watt = |dimension: Dimension| dimension.agrees_with(Dimension::WATT);
+        match (self.dimension(effort), self.dimension(flow)) {
+            (Some(effort), Some(flow)) if effort.times(flow, 1.0).is_some_and(is_watt) => Cargo::Power,
+            (_, Some(flow)) if is_watt(flow) => Cargo::Heat,
+            (Some(_), Some(_)) if is_written => Cargo::Unknown,
+            // Its flow may be one of heat or of entropy.
+            (Some(effort), None) if effort.agrees_with(Dimension::KELVIN) => Cargo::Unknown,
+            _ => Cargo::Power,
+        }
     }
 
     fn power(&self, flat: &Flat, node: NodeId) -> Option<Dimension> {
