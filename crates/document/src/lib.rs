@@ -3,12 +3,22 @@
 //! Internal to `halfarrow`, which is the only public API.
 
 mod block;
+mod columns;
+mod font;
+mod formula;
+mod html;
+mod latex;
 mod math;
+mod outline;
+mod pdf;
+mod piece;
+mod prose;
 mod source;
 mod text;
 
 pub use block::{Align, Block, Document, Inline, Table};
 pub use math::Math;
+pub use pdf::drawing_as_pdf;
 
 /// Makes a user's text safe to show on one line.
 fn printable(text: &str) -> String {
@@ -20,23 +30,4 @@ fn printable(text: &str) -> String {
         _ => c,
     };
     text.chars().map(shown).collect()
-}
-
-impl Document {
-    pub fn latex(&self) -> String {
-        self.text()
-    }
-
-    pub fn html(&self) -> String {
-        self.text()
-    }
-
-    pub fn pdf(&self) -> std::io::Result<Vec<u8>> {
-        Err(std::io::Error::other("PDF is not supported yet"))
-    }
-}
-
-/// One page of the drawing's size.
-pub fn drawing_as_pdf(_svg: &str) -> std::io::Result<Vec<u8>> {
-    Err(std::io::Error::other("PDF is not supported yet"))
 }
