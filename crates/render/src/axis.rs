@@ -4,6 +4,8 @@
 const FLAT: f64 = 1e-10;
 /// Smaller values are drawn as zero.
 const TINY: f64 = 1e-290;
+/// The share of the values' span that is left free at each end.
+const MARGIN: f64 = 0.05;
 /// From 1e-15 on.
 const PREFIXES: [&str; 10] = ["f", "p", "n", "µ", "m", "", "k", "M", "G", "T"];
 const PREFIXED_UNITS: [&str; 15] = ["s", "m", "V", "A", "N", "W", "J", "Pa", "C", "Wb", "Hz", "F", "H", "N*m", "m/s"];
@@ -14,6 +16,16 @@ pub struct Axis {
     low: f64,
     high: f64,
     step: f64,
+    warp: Warp,
+}
+
+/// What `low`, `high` and `step` count.
+#[derive(Clone, Copy, PartialEq)]
+enum Warp {
+    Linear,
+    Decades,
+    /// Decades on both sides of a linear middle, which reaches to ten to this power and counts as one each way.
+    SignedDecades(i32),
 }
 
 pub struct Tick {
@@ -31,7 +43,7 @@ impl Axis {
     /// Spans the values with a margin, so that no curve hides under the frame.
     pub fn for_values((low, high): (f64, f64), intervals: usize) -> Self {
         let mut axis = Self::new(low, high, intervals);
-        let margin = 0.05 * (axis.high - axis.low);
+        let margin = MARGIN * (axis.high - axis.low);
         axis.low -= margin;
         axis.high += margin;
         axis
@@ -39,9 +51,48 @@ impl Axis {
 
     /// Spans the values and ends on ticks.
     pub fn between_ticks((low, high): (f64, f64), intervals: usize) -> Self {
-        let mut axis = Self::new(low, high, intervals);
-        axis.low = (axis.low / axis.step + 1e-3).floor() * axis.step;
-        axis.high = (axis.high / axis.step - 1e-3).ceil() * axis.step;
+        Self::new(low, high, intervals).ending_on_ticks(0.0)
+    }
+
+    /// For an axis with a margin: the same values, with ticks at the ends in its place.
+    pub fn out_to_ticks(self) -> Self {
+        self.ending_on_ticks(MARGIN / (1.0 + 2.0 * MARGIN))
+    }
+
+    fn ending_on_ticks(mut self, spare: f64) -> Self {
+        let spare = spare * (self.high - self.low);
+        self.low = ((self.low + spare) / self.step + 1e-3).floor() * self.step;
+        self.high = ((self.high - spare) / self.step - 1e-3).ceil() * self.step;
+        self
+    }
+
+    /// Spans the values with a margin, with the first of the `steps` that is long enough between ticks.
+    pub fn with_steps(range: (f64, f64), steps: &[f64], intervals: usize) -> Self {
+        let margin = MARGIN * (range.1 - range.0);
+        match steps.iter().find(|&&step| step * intervals as f64 >= range.1 - range.0) {
+            Some(&step) if range.1 - range.0 >= 2.0 * step => {
+                Self { exponent: 0, low: range.0 - margin, high: range.1 + margin, step, warp: Warp::Linear }
+            }
+            _ => Self::for_values(range, intervals),
+        }
+    }
+
+    /// Spans exactly the positive values. It is linear if they are too close for a logarithm to matter.
+    pub fn logarithmic(range: (f64, f64), intervals: usize) -> Self {
+        let (low, high) = (range.0.log10(), range.1.log10());
+        if high - low < 0.7 {
+            return Self::new(range.0, range.1, intervals.min(6));
+        }
+        Self { exponent: 0, low, high, step: ((high - low) / intervals as f64).ceil(), warp: Warp::Decades }
+    }
+
+    /// Spans values of both signs with a margin. It is logarithmic for sizes from `least` on.
+    pub fn signed_logarithmic(range: (f64, f64), least: f64, intervals: usize) -> Self {
+        let warp = Warp::SignedDecades(least.log10().floor() as i32);
+        let mut axis = Self { exponent: 0, low: 0.0, high: 1.0, step: 1.0, warp };
+        let (low, high) = (axis.position(range.0).min(-1.0), axis.position(range.1).max(0.0));
+        let margin = MARGIN * (high - low);
+        (axis.low, axis.high, axis.step) = (low - margin, high + margin, ((high - low) / intervals as f64).ceil());
         axis
     }
 
@@ -60,11 +111,22 @@ impl Axis {
         let least = (high - low) / intervals as f64;
         let decade = 10f64.powf(least.log10().floor());
         let step = [1.0, 2.0, 5.0].into_iter().find(|round| round * decade >= least * 0.999).unwrap_or(10.0) * decade;
-        Self { exponent, low, high, step }
+        Self { exponent, low, high, step, warp: Warp::Linear }
     }
 
     pub fn position(&self, value: f64) -> f64 {
-        (value / 10f64.powi(self.exponent) - self.low) / (self.high - self.low)
+        self.share(match self.warp {
+            Warp::Linear => value / 10f64.powi(self.exponent),
+            Warp::Decades => value.max(0.0).log10(),
+            Warp::SignedDecades(power) => {
+                let size = value.abs() / 10f64.powi(power);
+                if size > 1.0 { 1.0 + size.log10() } else { size }.copysign(value)
+            }
+        })
+    }
+
+    fn share(&self, count: f64) -> f64 {
+        (count - self.low) / (self.high - self.low)
     }
 
     pub fn ticks(&self) -> Vec<Tick> {
@@ -73,10 +135,37 @@ impl Axis {
         let last = (self.high / self.step + 1e-4).floor() as i64;
         let tick = |k: i64| {
             let value = k as f64 * self.step;
-            let text = if k == 0 { "0".to_owned() } else { format!("{value:.decimals$}").replace('-', "−") };
-            Tick { position: (value - self.low) / (self.high - self.low), text }
+            let text = match self.warp {
+                Warp::Decades => round_number(1, value as i32),
+                _ if k == 0 => "0".to_owned(),
+                Warp::Linear => format!("{value:.decimals$}"),
+                Warp::SignedDecades(power) => round_number(k.signum() as i32, power + value.abs() as i32 - 1),
+            };
+            Tick { position: self.share(value), text: text.replace('-', "−") }
         };
+        if self.warp == Warp::Decades && self.high - self.low < 1.9 {
+            let tick = |(position, digit, power)| Tick { position, text: round_number(digit, power) };
+            return self.multiples(&[1, 2, 5]).map(tick).collect();
+        }
         (first..=last).map(tick).collect()
+    }
+
+    /// The positions of the faint lines of a logarithmic axis.
+    pub fn minor_ticks(&self) -> Vec<f64> {
+        let digits: &[i32] = if self.step == 1.0 { &[2, 3, 4, 5, 6, 7, 8, 9] } else { &[1] };
+        if self.warp == Warp::Decades {
+            self.multiples(digits).map(|multiple| multiple.0).collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The position, the digit and the power of ten of each such multiple on a logarithmic axis.
+    fn multiples(&self, digits: &[i32]) -> impl Iterator<Item = (f64, i32, i32)> {
+        let multiple = |digit: i32, power: i32| (self.share(f64::from(digit).log10() + f64::from(power)), digit, power);
+        let powers = self.low.floor() as i32..=self.high.ceil() as i32;
+        let all = powers.flat_map(move |power| digits.iter().map(move |&digit| multiple(digit, power)));
+        all.filter(|multiple| (-1e-6..1.0 + 1e-6).contains(&multiple.0))
     }
 
     /// `name [unit]`, where the unit carries the ticks' power of ten.
@@ -91,6 +180,15 @@ impl Axis {
             (Some(unit), _) => format!("×10{} {unit}", superscript(self.exponent)),
         };
         format!("{name} [{}]", typeset(&unit)).trim_start().to_owned()
+    }
+}
+
+/// `digit` times ten to the `power`.
+fn round_number(digit: i32, power: i32) -> String {
+    match (digit, power) {
+        (_, -2..=3) => format!("{:.*}", power.min(0).unsigned_abs() as usize, f64::from(digit) * 10f64.powi(power)),
+        (-1 | 1, _) => format!("{}{}", 10 * digit, superscript(power)),
+        _ => format!("{digit}·10{}", superscript(power)),
     }
 }
 

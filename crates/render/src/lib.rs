@@ -4,14 +4,20 @@
 
 mod axis;
 mod bands;
+mod bars;
+mod chart;
 mod font;
+mod page;
 mod panel;
 mod plot;
 mod png;
 mod svg;
 mod terminal;
 
+pub use bars::bar_chart;
+pub use chart::{Chart, Mark, Pane, Scale, Spacing};
 pub use font::{DRAWING_FONT, parse_svg, text_width};
+pub use page::Glyph;
 pub use plot::Plot;
 pub use png::png;
 pub use resvg::usvg;

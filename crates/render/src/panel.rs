@@ -25,7 +25,7 @@ impl Panel<'_> {
     pub fn quantity(&self) -> String {
         let first = &self.curves[0].name;
         let all = |test: &dyn Fn(&str) -> bool| self.curves.iter().all(|curve| test(&curve.name));
-        if self.curves.len() == 1 {
+        if all(&|name| name == first) {
             return first.clone();
         }
         if all(&|name| family(name) == family(first)) {
@@ -58,9 +58,11 @@ pub fn arrange(curves: &[Curve]) -> Vec<Panel<'_>> {
     let families: Vec<String> = curves.iter().map(|curve| family(&curve.name)).collect();
     let own_sizes: Vec<f64> = curves.iter().map(Curve::range).map(|(low, high)| high.max(-low)).collect();
     let size = |k: usize| {
-        let members = (0..curves.len()).filter(|&member| families[member] == families[k]);
-        let sizes: Vec<f64> = members.map(|member| own_sizes[member]).collect();
-        if sizes.len() > MOST_PANELS_WITHOUT_UNIT { sizes.into_iter().fold(0.0, f64::max) } else { own_sizes[k] }
+        let members = || (0..curves.len()).filter(|&member| curves[member].run == 0 && families[member] == families[k]);
+        let is_long = members().count() > MOST_PANELS_WITHOUT_UNIT;
+        // Later runs go where the first one goes.
+        let own = k - curves[k].run;
+        if is_long { members().map(|member| own_sizes[member]).fold(0.0, f64::max) } else { own_sizes[own] }
     };
     let mut sizes: Vec<f64> = (0..curves.len()).filter(|&k| curves[k].unit.is_none()).map(size).collect();
     sizes.sort_by(|a, b| b.total_cmp(a));

@@ -36,6 +36,8 @@ impl Bucket {
 pub(crate) struct Curve {
     pub name: String,
     pub unit: Option<String>,
+    /// Which of the overlaid runs it belongs to.
+    pub run: usize,
     column: usize,
     ends: Option<[Point; 2]>,
     buckets: Vec<Bucket>,
@@ -67,6 +69,9 @@ pub struct Plot {
     pub(crate) columns: usize,
     pub(crate) bands: Bands,
     pub(crate) times: (f64, f64),
+    /// The names of the runs, if several are overlaid.
+    pub(crate) runs: Vec<String>,
+    pub(crate) is_narrow: bool,
     rows: u64,
     bucket_rows: u64,
 }
@@ -76,16 +81,52 @@ impl Plot {
     pub fn new(title: &str, columns: &[(&str, Option<&str>)]) -> Self {
         let curve = |column: usize| {
             let (name, unit) = columns[column];
-            Curve { name: name.to_owned(), unit: unit.map(str::to_owned), column, ends: None, buckets: Vec::new() }
+            Curve {
+                name: name.to_owned(),
+                unit: unit.map(str::to_owned),
+                run: 0,
+                column,
+                ends: None,
+                buckets: Vec::new(),
+            }
         };
         let curves = crate::spread(columns.len(), MOST_CURVES).map(curve).collect();
         let (title, bands) = (title.to_owned(), Bands::default());
-        Self { title, curves, columns: columns.len(), bands, times: (0.0, 0.0), rows: 0, bucket_rows: 1 }
+        Self {
+            title,
+            curves,
+            columns: columns.len(),
+            bands,
+            times: (0.0, 0.0),
+            runs: Vec::new(),
+            is_narrow: false,
+            rows: 0,
+            bucket_rows: 1,
+        }
     }
 
     /// Adds a band under the curves for each name. Of very many, a sample is drawn, and the plot says so.
     pub fn with_bands(self, switches: &[String], steps: &[String]) -> Self {
         Self { bands: Bands::new(switches, steps), ..self }
+    }
+
+    /// Finished plots of the same columns in one, each with its run's name. The title and the bands are the first's.
+    pub fn overlay(runs: Vec<(String, Self)>) -> Self {
+        let (names, plots): (Vec<String>, Vec<Self>) = runs.into_iter().unzip();
+        let joined = plots.into_iter().enumerate().reduce(|(_, mut all), (run, plot)| {
+            all.curves.extend(plot.curves.into_iter().map(|curve| Curve { run, ..curve }));
+            all.columns += plot.columns;
+            all.times = (all.times.0.min(plot.times.0), all.times.1.max(plot.times.1));
+            (run, all)
+        });
+        let mut plot = joined.map_or_else(|| Self::new("", &[]), |(_, plot)| plot);
+        plot.curves.sort_by_key(|curve| curve.column);
+        Self { runs: if names.len() > 1 { names } else { Vec::new() }, ..plot }
+    }
+
+    /// Makes the drawing small enough for its text to be legible across a printed page.
+    pub fn for_page(self) -> Self {
+        Self { is_narrow: true, ..self }
     }
 
     /// Bands start off. Times must not fall, and a name without a band is ignored.

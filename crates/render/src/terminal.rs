@@ -3,7 +3,7 @@
 use crate::axis::Axis;
 use crate::bands::{Band, sample, stretches};
 use crate::panel::{Panel, arrange};
-use crate::plot::{Curve, Plot};
+use crate::plot::Plot;
 use crate::{label, spread};
 
 const MOST_PANELS: usize = 4;
@@ -53,9 +53,9 @@ impl Plot {
         let time = Axis::for_time(self.times, (width / 9).max(2));
         let mut text = String::new();
         for (panel, axis) in panels.iter().zip(&axes) {
-            let mut canvas = Canvas { width, height, cells: vec![(0, 0); width * height] };
+            let mut canvas = Canvas::new(width, height);
             for (k, curve) in panel.curves.iter().enumerate() {
-                canvas.draw(curve, k, &time, axis);
+                canvas.draw(curve.points().iter().map(|it| [time.position(it.time), axis.position(it.value)]), k);
             }
             text += &legend(panel, axis, margin, width, terminal);
             text += &canvas.lines(axis, margin, terminal);
@@ -64,7 +64,7 @@ impl Plot {
             let cells = band_cells(band, &time, self.times.1, width);
             text += &format!("{:margin$} │{cells} {}\n", "", label(&band.name, LONGEST_BAND_NAME));
         }
-        text += &time_axis(&time, margin, width);
+        text += &bottom_axis(&time, &time.caption("time", Some("s")), margin, width);
         if bands.len() < self.bands.count {
             text += &format!("{:margin$}  {} of {} bands drawn\n", "", bands.len(), self.bands.count);
         }
@@ -77,19 +77,24 @@ impl Plot {
 }
 
 /// Each cell is a character: its dots, and the curve that last touched it.
-struct Canvas {
+pub(crate) struct Canvas {
     width: usize,
     height: usize,
     cells: Vec<(u8, usize)>,
 }
 
 impl Canvas {
-    fn draw(&mut self, curve: &Curve, index: usize, time: &Axis, values: &Axis) {
+    pub fn new(width: usize, height: usize) -> Self {
+        Self { width, height, cells: vec![(0, 0); width * height] }
+    }
+
+    /// A line through these positions along the two axes.
+    pub fn draw(&mut self, positions: impl Iterator<Item = [f64; 2]>, index: usize) {
         let (right, bottom) = ((2 * self.width - 1) as f64, (4 * self.height - 1) as f64);
         let mut previous = None;
-        for point in curve.points() {
-            let x = time.position(point.time).clamp(0.0, 1.0) * right;
-            let y = (1.0 - values.position(point.value)).clamp(0.0, 1.0) * bottom;
+        for [across, up] in positions {
+            let x = across.clamp(0.0, 1.0) * right;
+            let y = (1.0 - up).clamp(0.0, 1.0) * bottom;
             let (from_x, from_y) = previous.replace((x, y)).unwrap_or((x, y));
             let dots = (x - from_x).abs().max((y - from_y).abs()).ceil().max(1.0);
             for dot in 1..=dots as usize {
@@ -102,7 +107,7 @@ impl Canvas {
     }
 
     /// Only the ends and zero are marked, since other ticks would fall between lines.
-    fn lines(&self, axis: &Axis, margin: usize, terminal: Terminal) -> String {
+    pub fn lines(&self, axis: &Axis, margin: usize, terminal: Terminal) -> String {
         let ticks = axis.ticks();
         let line_of = |position: f64| ((1.0 - position) * (4 * self.height - 1) as f64).round() as usize / 4;
         let marked = || ticks.first().into_iter().chain(ticks.last()).chain(ticks.iter().find(|tick| tick.text == "0"));
@@ -164,18 +169,18 @@ fn legend(panel: &Panel, axis: &Axis, margin: usize, width: usize, terminal: Ter
     text + "\n"
 }
 
-fn time_axis(time: &Axis, margin: usize, width: usize) -> String {
+pub(crate) fn bottom_axis(axis: &Axis, caption: &str, margin: usize, width: usize) -> String {
     let mut rule = vec!['─'; width];
     let mut numbers = String::new();
-    for tick in time.ticks() {
+    for tick in axis.ticks() {
         let column = (tick.position * (2 * width - 1) as f64).round() as usize / 2;
         rule[column.min(width - 1)] = '┬';
-        let start = (margin + 2 + column).saturating_sub(tick.text.len() / 2);
-        if start > numbers.len() {
+        let start = (margin + 2 + column).saturating_sub(tick.text.chars().count() / 2);
+        if start > numbers.chars().count() {
             numbers = format!("{numbers:start$}{}", tick.text);
         }
     }
-    let (rule, caption) = (String::from_iter(rule), time.caption("time", Some("s")));
+    let rule = String::from_iter(rule);
     format!("{:margin$} └{rule}\n{numbers}\n{caption:>end$}\n", "", end = margin + 2 + (width + caption.len()) / 2)
 }
 

@@ -1,0 +1,40 @@
+//! Draws shares of a whole as horizontal bars.
+
+use crate::axis::Axis;
+use crate::label;
+use crate::page::{Frame, Svg, colour, width_of};
+
+const PAGE_WIDTH: f64 = 660.0;
+const PITCH: f64 = 22.0;
+const MOST_BARS: usize = 30;
+const LONGEST_NAME: usize = 30;
+
+/// Each bar has a name and a share from 0 to 1, which is shown in percent. Of very many, the first are drawn.
+pub fn bar_chart(title: &str, caption: &str, bars: &[(&str, f64)]) -> String {
+    let drawn: Vec<(String, f64)> =
+        bars.iter().take(MOST_BARS).map(|&(name, share)| (label(name, LONGEST_NAME), 100.0 * share.max(0.0))).collect();
+    let left = (drawn.iter().map(|(name, _)| width_of(name)).fold(20.0, f64::max) + 22.0).round();
+    let frame = Frame { left, top: 48.0, width: PAGE_WIDTH - left - 24.0, height: PITCH * drawn.len() as f64 + 8.0 };
+    // The longest bar leaves room for its number.
+    let axis = Axis::for_time((0.0, 1.2 * drawn.iter().map(|bar| bar.1).fold(0.1, f64::max)), 7);
+    let mut title = label(title, 70);
+    if drawn.len() < bars.len() {
+        title += &format!(" ({} of {})", drawn.len(), bars.len());
+    }
+    let mut svg = Svg::new([PAGE_WIDTH, frame.y(0.0) + 56.0], 15.0, &title);
+    svg.grid(frame, &axis, None);
+    for (k, (name, percent)) in drawn.iter().enumerate() {
+        let (y, end) = (frame.top + 4.0 + PITCH * (k as f64 + 0.5), frame.x(axis.position(*percent)));
+        svg.path(&format!("M{left} {y}H{end:.1}"), &format!(r#"stroke="{}" stroke-width="14""#, colour(0, 1)));
+        svg.text(left - 7.0, y + 4.5, r#"text-anchor="end""#, name);
+        let number = match percent {
+            0.0 => "0%".to_owned(),
+            ..0.01 => "<0.01%".to_owned(),
+            ..1.0 => format!("{percent:.2}%"),
+            _ => format!("{percent:.1}%"),
+        };
+        svg.text(end + 6.0, y + 4.5, r#"text-anchor="start""#, &number);
+    }
+    svg.bottom_axis(frame, &axis, &axis.caption(&label(caption, 60), Some("%")));
+    svg.finish()
+}
