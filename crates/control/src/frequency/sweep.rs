@@ -11,6 +11,8 @@ use crate::{Complex, System, Transfer, Unfit};
 
 /// The operations that a sweep may take: about a second.
 const WORK: f64 = 3e9;
+/// Of all pairs together.
+const MOST_VALUES: usize = 1_000_000;
 /// Up to this cost, every sample is checked for rounding noise.
 const CHEAP: f64 = 1e5;
 /// A resonance that is narrower than this share of its frequency counts as undamped.
@@ -77,6 +79,16 @@ impl Sweep {
         self.range
     }
 
+    /// From one asymptote to the other, or to the [`reach`](Self::reach).
+    pub fn whole_range(&self) -> [f64; 2] {
+        [self.frequencies[0], self.frequencies[self.frequencies.len() - 1]]
+    }
+
+    /// Where the gain has plunged for good, or the phase has turned so often that more would flatten a plot.
+    pub fn end_of_interest(&self, pair: usize) -> f64 {
+        end_of_interest(&self.curves[pair])
+    }
+
     /// Where the sweep stopped, if the response has too many resonances or turns to follow. Above it no margin is
     /// sought, and the phase may be wrong by whole turns.
     pub fn reach(&self) -> Option<f64> {
@@ -103,7 +115,7 @@ impl Sweep {
 
     /// How many frequencies can be asked of [`evenly`](Self::evenly) for about a minute's work.
     pub fn most_points(&self) -> usize {
-        ((60.0 * WORK / self.probe.cost()) as usize).clamp(1000, 4_000_000 / self.curves.len().clamp(4, 4000))
+        ((60.0 * WORK / self.probe.cost()) as usize).clamp(1000, MOST_VALUES / self.curves.len().clamp(1, 1000))
     }
 
     /// At `count` frequencies across the range, evenly spaced in the logarithm.
@@ -111,9 +123,8 @@ impl Sweep {
         self.sampled(log_spaced(self.range, count))
     }
 
-    /// Across the range, densest where the response bends.
-    pub fn adaptively(&mut self) -> Samples {
-        let [low, high] = self.range;
+    /// Between these frequencies, densest where the response bends.
+    pub fn adaptively(&mut self, [low, high]: [f64; 2]) -> Samples {
         let mut frequencies = vec![low, high];
         frequencies.extend(self.frequencies.iter().filter(|&&frequency| low < frequency && frequency < high));
         if let Some(reach) = self.reach().filter(|&reach| reach < high) {
@@ -189,7 +200,7 @@ impl Sweep {
     }
 
     fn follow(&mut self, mut seeds: Vec<f64>) {
-        let most = ((WORK / self.probe.cost()) as usize).clamp(600, 40_000).min(4_000_000 / self.curves.len().max(1));
+        let most = ((WORK / self.probe.cost()) as usize).clamp(600, 40_000).min(MOST_VALUES / self.curves.len().max(1));
         let mut pending: Vec<Sample> = Vec::new();
         while let Some((frequency, points)) = pending.pop().or_else(|| seeds.pop().map(|seed| self.sample(seed))) {
             if self.frequencies.len() >= most {
@@ -234,7 +245,6 @@ fn may_touch_a_margin(point: &Point, next: &Point) -> bool {
             || may_touch([point, next].map(|it| wrapped(it.log.im + PI)), [point.slope.im, next.slope.im]))
 }
 
-/// Where the gain has plunged for good, or the phase has turned so often that more would flatten the plot.
 fn end_of_interest(curve: &[Point]) -> f64 {
     let tame = curve.iter().filter(|point| point.slope.norm() < 100.0);
     let peak = tame.map(|point| point.log.re).fold(f64::NEG_INFINITY, f64::max);

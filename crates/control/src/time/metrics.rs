@@ -50,7 +50,7 @@ impl Metrics {
 
 impl Trace {
     /// By the cubic through the nearest four values.
-    pub(super) fn interpolated(&self, time: f64) -> f64 {
+    pub fn interpolated(&self, time: f64) -> f64 {
         let count = self.values.len();
         let first = self.times.partition_point(|&other| other < time).saturating_sub(2).min(count.saturating_sub(4));
         let nodes = || first..count.min(first + 4);
