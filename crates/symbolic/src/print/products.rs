@@ -1,0 +1,146 @@
+//! Writes one term, with each polynomial in it scaled so that it reads best.
+
+use std::collections::BTreeMap;
+
+use halfarrow_document::Math;
+use num_traits::{One, Signed};
+
+use super::Printer;
+use crate::algebra::Content;
+use crate::number::Spelling;
+use crate::polynomial::Polynomial;
+use crate::{Factor, Fault, Ratio};
+
+/// A polynomial with more terms is always written the same way, so that it can be shared.
+const ADAPTED_TERMS: usize = 6;
+/// Whole coefficients below this are left as they are.
+const SMALL: u32 = 100;
+
+fn negated(math: Math) -> Math {
+    if let Math::Negative(inner) = math { *inner } else { Math::Negative(Box::new(math)) }
+}
+
+fn product(mut factors: Vec<Math>) -> Math {
+    if factors.len() > 1 { Math::Product(factors) } else { factors.pop().unwrap_or_else(|| Math::number(1.0)) }
+}
+
+fn number_of(ratio: &Ratio) -> Ratio {
+    Ratio { scale: [ratio.scale[0].abs(), ratio.scale[1].clone()], factors: Vec::new() }
+}
+
+impl Printer<'_> {
+    pub(super) fn term(&mut self, term: Ratio) -> Math {
+        self.term_with(term, None)
+    }
+
+    /// The term times a formula, which stands after the constants and before the other factors that vary.
+    pub(super) fn term_with(&mut self, mut term: Ratio, mut inner: Option<Math>) -> Math {
+        if term.is_zero() || !self.algebra.spend(2 + term.factors.len()) {
+            return Math::number(0.0);
+        }
+        let mut written = BTreeMap::new();
+        for (factor, exponent) in term.factors.clone().into_iter().filter(|(factor, _)| factor.is_polynomial()) {
+            written.insert(factor, self.polynomial_in(&mut term, factor, exponent));
+        }
+        if written.len() == 1 && inner.is_none() && term.as_factor().is_some() {
+            return written.into_values().next().unwrap_or_else(|| Math::number(1.0));
+        }
+        let Some(spelling) = Spelling::of(&term, !self.style.is_numeric) else {
+            self.algebra.work.fail(Fault::TooLarge);
+            return Math::number(0.0);
+        };
+        let number = |value: f64| match self.style.digits.filter(|_| !spelling.is_exact) {
+            Some(digits) => Math::rounded(value, digits),
+            None => Math::number(value),
+        };
+        let start = |value: f64| Some(value).filter(|&value| value != 1.0).map(number).into_iter().collect::<Vec<_>>();
+        let (mut above, mut below) = (start(spelling.above), start(spelling.below));
+        for &(factor, exponent) in term.factors.iter().rev() {
+            if factor.varies() && !matches!(*self.algebra.content(factor), Content::Symbol(_)) {
+                above.extend(inner.take());
+            }
+            let mut math = written.remove(&factor).unwrap_or_else(|| self.factor(factor));
+            if exponent.abs() > 1 {
+                math = Math::Power(Box::new([math, Math::number(exponent.abs().into())]));
+            }
+            if exponent > 0 { &mut above } else { &mut below }.push(math);
+        }
+        above.extend(inner);
+        let math = if below.is_empty() { product(above) } else { Math::Quotient(Box::new([above, below].map(product))) };
+        if term.is_negative() { negated(math) } else { math }
+    }
+
+    /// Writes a polynomial of the term, and changes the rest of the term to make up for how it is written.
+    fn polynomial_in(&mut self, term: &mut Ratio, factor: Factor, exponent: i32) -> Math {
+        let algebra = self.algebra;
+        let Content::Polynomial(polynomial) = &*algebra.content(factor) else { return self.factor(factor) };
+        let usual = self.usual_scale(polynomial);
+        let mut scale = usual.clone();
+        if exponent == 1 && polynomial.terms.len() <= ADAPTED_TERMS {
+            scale = self.adapted_scale(polynomial, term, scale);
+        }
+        *term = algebra.over(term, &algebra.raised(&scale, exponent));
+        if scale == usual { self.hole(factor) } else { self.polynomial(polynomial, &scale) }
+    }
+
+    /// How long the coefficients are once they are multiplied by a number.
+    fn length(&self, terms: &[Ratio], scale: &Ratio) -> usize {
+        let length = |term: &Ratio| Spelling::of(&self.algebra.times(&number_of(term), scale), !self.style.is_numeric);
+        self.algebra.spend(8 * terms.len());
+        terms.iter().map(|term| length(term).map_or(usize::from(u16::MAX), Spelling::length)).sum()
+    }
+
+    /// What a polynomial is multiplied by wherever it stands alone.
+    pub(super) fn usual_scale(&self, polynomial: &Polynomial) -> Ratio {
+        let is_small = polynomial.terms.iter().all(|(_, whole)| *whole.magnitude() < SMALL.into());
+        let ends = [polynomial.terms.last(), polynomial.terms.first()].into_iter().flatten();
+        let mut ends = ends.map(|(_, whole)| Ratio { scale: [One::one(), whole.abs()], factors: Vec::new() });
+        if self.style.is_numeric {
+            return ends.next_back().unwrap_or_else(|| 1.into());
+        }
+        if is_small || polynomial.terms.iter().any(|(_, whole)| whole.magnitude().is_one()) {
+            return 1.into();
+        }
+        let terms = Ratio::terms_of(polynomial);
+        ends.chain([1.into()]).min_by_key(|scale| self.length(&terms, scale)).unwrap_or_else(|| 1.into())
+    }
+
+    /// Takes in from the rest of the term its number, its sign and its divisors, where that is shorter.
+    fn adapted_scale(&self, polynomial: &Polynomial, term: &Ratio, mut scale: Ratio) -> Ratio {
+        let (algebra, terms, outer) = (self.algebra, Ratio::terms_of(polynomial), number_of(term));
+        if !self.style.is_numeric && outer != scale {
+            let apart = self.length(&terms, &scale) + self.length(&[algebra.over(&outer, &scale)], &1.into());
+            if self.length(&terms, &outer) < apart {
+                scale = outer;
+            }
+        }
+        let is_in_powers = terms.iter().any(|its| self.style.powers_of.is_some_and(|base| its.exponent(base) > 0));
+        if term.is_negative() && terms.iter().any(Ratio::is_negative) && !(is_in_powers && self.style.is_numeric) {
+            scale = -scale;
+        }
+        for &(symbol, exponent) in term.factors.iter().filter(|_| self.style.powers_of.is_none()) {
+            let holders = terms.iter().filter(|its| its.exponent(symbol) == -exponent).count();
+            // Only `q1/c1 - q2/c2` and `1/r1 + 1/r2` gain from it, not `(r1 + r2)/r2`.
+            if exponent < 0 && 2 * holders >= terms.len() && !symbol.varies() && self.divides_well(&terms, term) {
+                scale = algebra.times(&scale, &Ratio::product(vec![(symbol, exponent)]));
+            }
+        }
+        scale
+    }
+
+    /// Whether each term of a polynomial would lose a symbol to the divisors of the whole.
+    fn divides_well(&self, terms: &[Ratio], whole: &Ratio) -> bool {
+        terms.iter().all(|term| term.factors.iter().any(|&(symbol, exponent)| whole.exponent(symbol) == -exponent))
+    }
+
+    /// The polynomial times a scale, collected by what varies in it.
+    pub(super) fn polynomial(&mut self, polynomial: &Polynomial, scale: &Ratio) -> Math {
+        let algebra = self.algebra;
+        let groups = polynomial.by_powers(Factor::varies);
+        if groups.len() == 1 {
+            return self.constant_sum(Ratio::terms_of(polynomial).iter().map(|its| algebra.times(its, scale)).collect());
+        }
+        let term = |(key, coefficient)| algebra.times(&algebra.ratio_of(coefficient), &Ratio::product(key));
+        self.sum(groups.into_iter().map(|group| algebra.times(&term(group), scale)).collect())
+    }
+}
