@@ -43,6 +43,8 @@ pub struct Flat {
     pub whens: Vec<When>,
     pub charts: Charts,
     pub tables: Vec<Table>,
+    /// For each table of data, its file and any column, as they were written.
+    pub table_files: Vec<(halfarrow_expr::TableId, Vec<String>)>,
     pub watches: Vec<Watch>,
     /// The main model's inputs, in order. Each is bound by an equation.
     pub inputs: Vec<VarId>,

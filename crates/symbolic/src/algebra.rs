@@ -108,12 +108,8 @@ impl Algebra {
     }
 
     /// Gives the name under which a sum is shown, should it be worth showing on its own. The first name stays.
-    pub fn label(&self, sum: &Sum, name: impl FnOnce() -> Option<String>) {
-        let bracket = self.intern(Content::Bracket(sum.clone()));
-        if !self.labels.borrow().contains_key(&bracket) {
-            let label = name().map(|name| (bracket, name));
-            self.labels.borrow_mut().extend(label);
-        }
+    pub fn label(&self, sum: &Sum, name: impl FnOnce() -> String) {
+        self.labels.borrow_mut().entry(self.enclosed(sum)).or_insert_with(name);
     }
 
     pub(crate) fn entry(&self, factor: Factor) -> Rc<Entry> {
@@ -161,7 +157,7 @@ impl Algebra {
     }
 
     /// Everything that varies in these factors, however deep inside.
-    pub fn inside(&self, factors: impl IntoIterator<Item = Factor>) -> FxHashSet<Factor> {
+    pub(crate) fn inside(&self, factors: impl IntoIterator<Item = Factor>) -> FxHashSet<Factor> {
         let (mut pending, mut found): (Vec<_>, _) = (factors.into_iter().collect(), FxHashSet::default());
         while let Some(factor) = pending.pop() {
             if factor.varies() && found.insert(factor) && self.spend(1) {
@@ -169,6 +165,18 @@ impl Algebra {
             }
         }
         found
+    }
+
+    /// The variables in a sum, however deep inside, in order.
+    pub fn variables_in(&self, sum: &Sum) -> Vec<Factor> {
+        let mut variables: Vec<Factor> =
+            self.inside(sum.factors()).into_iter().filter(|&it| self.is_symbol(it)).collect();
+        variables.sort_unstable();
+        variables
+    }
+
+    pub fn is_symbol(&self, factor: Factor) -> bool {
+        matches!(*self.content(factor), Content::Symbol(_))
     }
 
     /// Whether a variable occurs in a factor.

@@ -35,9 +35,8 @@ impl Algebra {
         let unary = |op, argument: &Sum| self.call(Function::Unary(op), &[argument]);
         let power = |base: &Sum, exponent: &Sum| self.call(Function::Binary(Binary::Pow), &[base, exponent]);
         let inverse = |sum: &Sum| self.divide(&1.into(), sum);
-        let odd_power = |exponent: &Sum| {
-            self.multiply(&unary(Unary::Sign, &value), &power(&unary(Unary::Abs, &value), exponent))
-        };
+        let odd_power =
+            |exponent: &Sum| self.multiply(&unary(Unary::Sign, &value), &power(&unary(Unary::Abs, &value), exponent));
         let factor = match *product {
             [(factor, 1)] => factor,
             [(factor, -1)] => return Some((factor.into(), inverse(&value))),

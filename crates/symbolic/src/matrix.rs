@@ -15,7 +15,7 @@ pub type Row = BTreeMap<usize, Ratio>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pivots {
     All,
-    /// Only substitutions that leave the equations no longer and divide by no sum, and at most this many.
+    /// Only substitutions that leave the equations no longer and divide only by constant products, and at most this many.
     Plain(usize),
 }
 
@@ -116,8 +116,9 @@ impl<'a> Matrix<'a> {
         let cost = |&row: &usize| {
             let (entry, across) = (&self.rows[row][&column], self.rows[row].len());
             let (fill, bulk) = ((across - 1) * (down - 1), self.algebra.bulk(entry));
-            let is_allowed = how == Pivots::All || bulk == 0 && fill <= across + down;
-            is_allowed.then_some((4 * fill + 2 * bulk + entry.factors.len().min(1) + 4 * usize::from(entry.varies()), row))
+            let is_allowed = how == Pivots::All || bulk == 0 && !entry.varies() && fill <= across + down;
+            is_allowed
+                .then_some((4 * fill + 2 * bulk + entry.factors.len().min(1) + 4 * usize::from(entry.varies()), row))
         };
         self.holders[column].iter().take(rows).filter(|&&row| self.is_open[row]).filter_map(cost).min()
     }

@@ -120,7 +120,8 @@ impl Spelling {
 
     /// Roughly how much there is to read.
     pub fn length(self) -> usize {
-        let length = |value: f64| if value == 1.0 { 0 } else { 1 + value.to_string().len().min(format!("{value:e}").len()) };
+        let length =
+            |value: f64| if value == 1.0 { 0 } else { 1 + value.to_string().len().min(format!("{value:e}").len()) };
         if self.is_exact { length(self.above) + length(self.below) } else { 12 }
     }
 }

@@ -107,6 +107,11 @@ impl Algebra {
         }
     }
 
+    /// The sum as one factor.
+    pub fn enclosed(&self, sum: &Sum) -> Factor {
+        sum.as_factor().unwrap_or_else(|| self.intern(Content::Bracket(sum.clone())))
+    }
+
     /// The sum inside a bracket.
     pub(crate) fn within(&self, bracket: Factor) -> Option<Sum> {
         if let Content::Bracket(sum) = &*self.content(bracket) { Some(sum.clone()) } else { None }

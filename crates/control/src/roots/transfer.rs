@@ -27,6 +27,8 @@ pub struct Transfer {
     pub poles: Vec<Complex>,
     /// `None` if it is too large or too small for an `f64`, as in a long ladder.
     pub gain: Option<f64>,
+    /// The gain that goes with factors `1 - s / root`, and `s` for a root at zero. It may overflow.
+    pub low_gain: f64,
 }
 
 impl System {
@@ -40,12 +42,14 @@ impl System {
         let ([a, c], drive) = (rates.matrices()?, rates.drive(0)?);
         let d: Vec<f64> = drive.d.iter().map(|part| part[0]).collect();
         let Some((zeros, factors)) = numerator(system_matrix(&a, &drive.b, &c[0], &d))? else {
-            return Ok(Transfer { zeros: Vec::new(), poles: Vec::new(), gain: Some(0.0) });
+            return Ok(Transfer { zeros: Vec::new(), poles: Vec::new(), gain: Some(0.0), low_gain: 0.0 });
         };
         let log_gain: Complex = factors.iter().map(|&factor| Complex::from(factor).ln()).sum();
         let gain = [factors.iter().product(), log_gain.exp().re].into_iter().find(|gain: &f64| gain.is_normal());
-        let mut transfer = Transfer { zeros, poles: eigenvalues(Square::new(&a))?, gain };
+        let mut transfer = Transfer { zeros, poles: eigenvalues(Square::new(&a))?, gain, low_gain: 0.0 };
         transfer.cancel();
+        let logs = |roots: &[Complex]| roots.iter().filter(|it| it.norm() > 0.0).map(|it| (-it).ln()).sum::<Complex>();
+        transfer.low_gain = (log_gain + logs(&transfer.zeros) - logs(&transfer.poles)).exp().re;
         if transfer.agrees(log_gain, &pair) { Ok(transfer) } else { Err(Unfit::Inaccurate) }
     }
 

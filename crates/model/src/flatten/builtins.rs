@@ -143,6 +143,7 @@ impl<'a> Flattener<'a> {
             return Ok(Value::number(interpolate(data, x)));
         }
         let table = *self.tables[number].get_or_insert_with(|| {
+            self.flat.table_files.push((TableId::new(self.flat.tables.len()), data.written.clone()));
             self.flat.tables.push(Table::Data { x: data.x.clone(), y: data.y.clone() });
             TableId::new(self.flat.tables.len() - 1)
         });
@@ -155,7 +156,7 @@ impl<'a> Flattener<'a> {
     }
 }
 
-fn interpolate(TableData { x, y }: &TableData, at: f64) -> f64 {
+fn interpolate(TableData { x, y, .. }: &TableData, at: f64) -> f64 {
     match x.partition_point(|&row| row <= at) {
         0 => y[0],
         next if next == x.len() => y[next - 1],

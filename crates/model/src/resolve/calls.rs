@@ -221,7 +221,8 @@ impl<'a> Resolver<'a> {
         let (path, next) = (self.module(scope.module).folder.join(file), self.resolved.tables.len());
         let table = *self.tables.entry((path.clone(), column.map(str::to_owned))).or_insert(next);
         if table == next {
-            let data = self.files.table(&path, column).and_then(|(x, y)| checked_table(x, y));
+            let written = std::iter::once(file).chain(column).map(str::to_owned).collect();
+            let data = self.files.table(&path, column).and_then(|(x, y)| checked_table(x, y, written));
             self.resolved.tables.push(data.map_err(|reason| {
                 Diagnostic::error(format!("cannot use `{}` as a table: {reason}", path.display()))
                     .label(span, "used here")
@@ -243,7 +244,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn checked_table(x: Vec<f64>, y: Vec<f64>) -> Result<TableData, String> {
+fn checked_table(x: Vec<f64>, y: Vec<f64>, written: Vec<String>) -> Result<TableData, String> {
     if x.is_empty() || x.len() != y.len() {
         return Err("it has no complete rows".to_owned());
     }
@@ -258,5 +259,5 @@ fn checked_table(x: Vec<f64>, y: Vec<f64>) -> Result<TableData, String> {
             row + 2
         ));
     }
-    Ok(TableData { x, y })
+    Ok(TableData { x, y, written })
 }

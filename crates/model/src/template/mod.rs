@@ -40,6 +40,8 @@ pub(crate) struct Resolved {
 pub(crate) struct TableData {
     pub x: Vec<f64>,
     pub y: Vec<f64>,
+    /// The file, and the column if one is named.
+    pub written: Vec<String>,
 }
 
 /// Both sides are in the scope of the main model.

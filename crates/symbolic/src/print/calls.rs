@@ -1,7 +1,7 @@
 //! Writes one factor: a name, a bracket, a function or a condition.
 
 use halfarrow_document::Math;
-use halfarrow_expr::Binary;
+use halfarrow_expr::{Binary, Unary};
 
 use super::Printer;
 use crate::algebra::Content;
@@ -15,8 +15,24 @@ impl Printer<'_> {
                 Some(start) => Math::Call("step".into(), vec![self.draft(&start)]),
                 None => self.hole(factor),
             },
+            Content::Call(Function::Test(Binary::Less), arguments) => match self.pulse(arguments[0]) {
+                Some(arguments) => Math::Call("pulse".into(), arguments.iter().map(|it| self.draft(it)).collect()),
+                None => self.hole(factor),
+            },
             _ => self.hole(factor),
         }
+    }
+
+    /// The period and the duty, if the bracket is `(floor(time/period) + duty)*period - time`.
+    fn pulse(&self, bracket: Factor) -> Option<[Sum; 2]> {
+        let (algebra, time) = (self.algebra, Sum::from(self.style.time?));
+        let end = algebra.add(&algebra.within(bracket)?, &time);
+        let period = Sum::from(end.terms.last()?.split()[0].clone());
+        end.varies().then_some(())?;
+        let whole = algebra.call(Function::Unary(Unary::Floor), &[&algebra.divide(&time, &period)]);
+        let duty = algebra.subtract(&algebra.divide(&end, &period), &whole);
+        let is_free = duty.factors().all(|factor| Some(factor) != whole.as_factor());
+        is_free.then_some([period, duty])
     }
 
     /// `t`, if the bracket is `time - t`.

@@ -26,7 +26,7 @@ pub struct Style {
     pub is_numeric: bool,
     /// The variable by whose falling powers polynomials are written.
     pub powers_of: Option<Factor>,
-    /// The variable for which `x >= t` is written `step(t)`.
+    /// The variable for which `x >= t` is written `step(t)`, and a train of pulses `pulse`.
     pub time: Option<Factor>,
 }
 

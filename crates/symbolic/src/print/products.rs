@@ -56,7 +56,7 @@ impl Printer<'_> {
         let start = |value: f64| Some(value).filter(|&value| value != 1.0).map(number).into_iter().collect::<Vec<_>>();
         let (mut above, mut below) = (start(spelling.above), start(spelling.below));
         for &(factor, exponent) in term.factors.iter().rev() {
-            if factor.varies() && !matches!(*self.algebra.content(factor), Content::Symbol(_)) {
+            if factor.varies() && !self.algebra.is_symbol(factor) {
                 above.extend(inner.take());
             }
             let mut math = written.remove(&factor).unwrap_or_else(|| self.factor(factor));
@@ -66,7 +66,8 @@ impl Printer<'_> {
             if exponent > 0 { &mut above } else { &mut below }.push(math);
         }
         above.extend(inner);
-        let math = if below.is_empty() { product(above) } else { Math::Quotient(Box::new([above, below].map(product))) };
+        let math =
+            if below.is_empty() { product(above) } else { Math::Quotient(Box::new([above, below].map(product))) };
         if term.is_negative() { negated(math) } else { math }
     }
 
@@ -138,7 +139,8 @@ impl Printer<'_> {
         let algebra = self.algebra;
         let groups = polynomial.by_powers(Factor::varies);
         if groups.len() == 1 {
-            return self.constant_sum(Ratio::terms_of(polynomial).iter().map(|its| algebra.times(its, scale)).collect());
+            return self
+                .constant_sum(Ratio::terms_of(polynomial).iter().map(|its| algebra.times(its, scale)).collect());
         }
         let term = |(key, coefficient)| algebra.times(&algebra.ratio_of(coefficient), &Ratio::product(key));
         self.sum(groups.into_iter().map(|group| algebra.times(&term(group), scale)).collect())

@@ -6,7 +6,6 @@ use halfarrow_document::Math;
 use num_traits::{One, Signed};
 
 use super::Printer;
-use crate::algebra::Content;
 use crate::polynomial::{Monomial, merge};
 use crate::{Factor, Ratio, Sum};
 
@@ -93,7 +92,7 @@ impl Printer<'_> {
     /// Gathers the terms that share a bracket, a function or a polynomial, or else all of their constants.
     fn groups(&self, terms: Vec<Ratio>) -> Vec<Vec<Ratio>> {
         let heavy = |term: &Ratio| {
-            let is_heavy = |&&(factor, _): &&(Factor, i32)| !matches!(*self.algebra.content(factor), Content::Symbol(_));
+            let is_heavy = |&&(factor, _): &&(Factor, i32)| !self.algebra.is_symbol(factor);
             term.factors.iter().filter(is_heavy).copied().collect::<Monomial>()
         };
         let mut counts = BTreeMap::<(Factor, i32), usize>::new();

@@ -1,27 +1,26 @@
 //! The equations, symbolic in the parameters.
+//!
+//! They are solved anew from the rows of the mode, in exact arithmetic. The program that a run uses would not do: its
+//! numbers are folded and rounded, and its pivots suit only the parameters' present values.
 
-use crate::{Refusal, Request, Sheet, Subject};
+mod descriptor;
+mod generic;
+mod hamiltonian;
+mod linearised;
+mod network;
+mod nonlinear;
+mod numeric;
+mod page;
+mod problem;
+mod reading;
+mod solver;
+mod state_space;
+mod symbols;
+mod transfer;
+mod written;
 
-pub fn dae(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`dae` is not supported yet").into())
-}
-
-pub fn ode(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`ode` is not supported yet").into())
-}
-
-pub fn descriptor(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`descriptor` is not supported yet").into())
-}
-
-pub fn ss(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`ss` is not supported yet").into())
-}
-
-pub fn tf(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`tf` is not supported yet").into())
-}
-
-pub fn ph(_subject: &Subject, _request: &Request) -> Result<Sheet, Refusal> {
-    Err(halfarrow_syntax::Diagnostic::error("`ph` is not supported yet").into())
-}
+pub use descriptor::descriptor;
+pub use hamiltonian::ph;
+pub use nonlinear::{dae, ode};
+pub use state_space::ss;
+pub use transfer::tf;

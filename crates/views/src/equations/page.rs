@@ -1,0 +1,322 @@
+//! Gathers the parts of a view, and turns them into blocks for people or into JSON.
+
+use halfarrow_document::{Block, Math};
+use halfarrow_equations::quoted_list;
+use halfarrow_expr::VarId;
+use halfarrow_symbolic::{Factor, Printer, Row, Style, Sum};
+use serde_json::{Map, Value};
+
+use super::reading::{Obstacle, Reading};
+use super::symbols::{Thing, stand_in};
+use crate::{Format, Request, Sheet, Subject};
+
+/// People get no more equations in a row, and no larger matrices, unless they ask for all.
+const MOST_EQUATIONS: usize = 24;
+const LARGEST_MATRIX: usize = 10;
+/// A matrix whose rows would have more characters is listed by its entries.
+const WIDEST_MATRIX: usize = 140;
+/// Every zero of a matrix takes room in JSON.
+const MOST_ENTRIES: usize = 4_200_000;
+/// For people, of a number that has no short form.
+const DIGITS: usize = 6;
+
+pub(super) enum Part {
+    Block(Block),
+    Datum(&'static str, Value),
+    /// JSON has both sides if `is_paired`, and else the right ones.
+    Equations {
+        key: &'static str,
+        sides: Vec<[Math; 2]>,
+        count: usize,
+        is_paired: bool,
+    },
+    /// The entries that are not zero, of which there are `count`.
+    Matrix {
+        key: &'static str,
+        size: [usize; 2],
+        entries: Vec<([usize; 2], Math)>,
+        count: usize,
+    },
+}
+
+/// Parts whose formulas are complete.
+pub(super) struct Outline<'a> {
+    pub subject: &'a Subject<'a>,
+    pub request: &'a Request,
+    pub parts: Vec<Part>,
+}
+
+/// Parts whose formulas are drafts.
+pub(super) struct Page<'a> {
+    reading: &'a Reading<'a>,
+    printer: Printer<'a>,
+    pub outline: Outline<'a>,
+    /// They follow the shared terms.
+    definitions: Vec<[Math; 2]>,
+    last: Vec<Block>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(subject: &'a Subject<'a>, request: &'a Request) -> Self {
+        Self { subject, request, parts: Vec::new() }
+    }
+
+    pub fn is_data(&self) -> bool {
+        self.request.format == Format::Json
+    }
+
+    /// The digits of a number that has no short form, or `None` for all of them.
+    pub fn digits(&self) -> Option<usize> {
+        (!self.is_data()).then_some(DIGITS)
+    }
+
+    /// How many equations or entries of one list are shown.
+    pub fn most(&self) -> usize {
+        if self.is_data() || self.request.all { usize::MAX } else { MOST_EQUATIONS }
+    }
+
+    pub fn prose(&mut self, text: impl AsRef<str>) {
+        self.parts.push(Part::Block(Block::prose(text)));
+    }
+
+    pub fn datum(&mut self, key: &'static str, value: impl Into<Value>) {
+        self.parts.push(Part::Datum(key, value.into()));
+    }
+
+    pub fn ports(&mut self) {
+        for (key, signals) in [("inputs", &self.subject.inputs), ("outputs", &self.subject.outputs)] {
+            self.datum(key, signals.iter().map(|signal| signal.path.clone()).collect::<Vec<_>>());
+        }
+    }
+
+    /// A letter of the usual notation, changed if a parameter has it.
+    pub fn letter(&self, letter: &str) -> Math {
+        Math::Name(stand_in(&self.subject.flat, letter))
+    }
+
+    /// Says what the entries of each vector are.
+    pub fn vectors(&mut self, vectors: &[(&str, &[String])]) {
+        let most = self.most();
+        let described = vectors.iter().filter(|(_, names)| !names.is_empty()).map(|&(letter, names)| {
+            let shown: Vec<String> = names.iter().take(most).map(|name| format!("`{name}`")).collect();
+            let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
+            format!("`{}` holds {}{more}", self.letter(letter), shown.join(", "))
+        });
+        let sentence = described.collect::<Vec<_>>().join("; ");
+        self.prose(format!("Here {sentence}."));
+    }
+
+    /// `entries` are those that are not zero, by rows.
+    pub fn matrix<T>(
+        &mut self,
+        key: &'static str,
+        size: [usize; 2],
+        entries: impl Iterator<Item = ([usize; 2], T)> + Clone,
+        mut write: impl FnMut(T) -> Math,
+    ) -> Result<(), Obstacle> {
+        if self.is_data() && size[0] * size[1] > MOST_ENTRIES {
+            return Err(Obstacle::TooLarge);
+        }
+        let most = if size[0].max(size[1]) <= LARGEST_MATRIX { usize::MAX } else { self.most() };
+        let (count, entries) = (entries.clone().count(), entries.take(most).map(|(at, entry)| (at, write(entry))));
+        self.parts.push(Part::Matrix { key, size, entries: entries.collect(), count });
+        Ok(())
+    }
+
+    pub fn sheet(self) -> Sheet {
+        if self.is_data() {
+            return Sheet {
+                json: Value::Object(self.parts.into_iter().filter_map(datum).collect::<Map<_, _>>()),
+                ..Sheet::default()
+            };
+        }
+        let mut blocks = Vec::new();
+        for part in self.parts {
+            for block in shown(part, self.subject, self.request) {
+                match (blocks.last_mut(), block) {
+                    (_, Block::Equations(sides)) if sides.is_empty() => {}
+                    (Some(Block::Equations(earlier)), Block::Equations(sides)) => earlier.extend(sides),
+                    (_, block) => blocks.push(block),
+                }
+            }
+        }
+        Sheet { blocks, ..Sheet::default() }
+    }
+}
+
+fn dense<T: Clone>(
+    [rows, columns]: [usize; 2],
+    zero: T,
+    entries: impl Iterator<Item = ([usize; 2], T)>,
+) -> Vec<Vec<T>> {
+    let mut matrix = vec![vec![zero; columns]; rows];
+    entries.for_each(|([row, column], entry)| matrix[row][column] = entry);
+    matrix
+}
+
+fn datum(part: Part) -> Option<(String, Value)> {
+    let text = |math: &Math| Value::from(math.to_string());
+    let (key, value) = match part {
+        Part::Block(_) => return None,
+        Part::Datum(key, value) => (key, value),
+        Part::Equations { key, sides, is_paired: true, .. } => {
+            (key, sides.iter().map(|sides| sides.iter().map(text).collect::<Value>()).collect())
+        }
+        Part::Equations { key: key @ "H", sides, .. } => (key, sides.first().map(|[_, it]| text(it)).into()),
+        Part::Equations { key, sides, .. } => (key, sides.iter().map(|[_, right]| text(right)).collect()),
+        Part::Matrix { key, size, entries, .. } => {
+            let rows = dense(size, "0".into(), entries.iter().map(|(at, entry)| (*at, text(entry))));
+            (key, Value::Array(rows.into_iter().map(Value::Array).collect()))
+        }
+    };
+    Some((key.to_owned(), value))
+}
+
+fn shown(part: Part, subject: &Subject, request: &Request) -> Vec<Block> {
+    let left_out = |shown: usize, count: usize, what: &str| {
+        (count > shown).then(|| Block::prose(format!("There are {} more {what}, which `--all` shows.", count - shown)))
+    };
+    match part {
+        Part::Block(block) => vec![block],
+        Part::Datum(..) | Part::Matrix { size: [0, _] | [_, 0], .. } => Vec::new(),
+        Part::Equations { mut sides, count, .. } => {
+            let rest = left_out(sides.len(), count, "equations");
+            sides.retain(|[left, right]| left != right);
+            [Block::Equations(sides)].into_iter().chain(rest).collect()
+        }
+        Part::Matrix { key, size: size @ [rows, columns], entries, count } => {
+            let letter = stand_in(&subject.flat, key);
+            let largest = if request.all { 4 * LARGEST_MATRIX } else { LARGEST_MATRIX };
+            let mut widths = vec![3; columns];
+            entries.iter().for_each(|([_, k], entry)| widths[*k] = widths[*k].max(entry.to_string().len() + 2));
+            if rows.max(columns) <= largest && (widths.iter().sum::<usize>() <= WIDEST_MATRIX || columns == 1) {
+                let matrix = Math::Matrix(dense(size, Math::number(0.0), entries.into_iter()));
+                return vec![Block::Equations(vec![[Math::Name(letter), matrix]])];
+            }
+            let others = if count == 0 { "and is zero" } else { "and these entries are not zero:" };
+            let head = Block::prose(format!("`{letter}` is {rows} by {columns}, {others}"));
+            let rest = left_out(entries.len(), count, "entries");
+            let named =
+                |([i, k], entry): ([usize; 2], Math)| [Math::Name(format!("{letter}[{},{}]", i + 1, k + 1)), entry];
+            [head, Block::Equations(entries.into_iter().map(named).collect())].into_iter().chain(rest).collect()
+        }
+    }
+}
+
+impl<'a> Page<'a> {
+    /// Polynomials are written by the powers of a variable, if one is given.
+    pub fn new(reading: &'a Reading<'a>, powers_of: Option<Factor>) -> Self {
+        let mut outline = Outline::new(reading.subject, reading.request);
+        let time = reading.symbols.existing(Thing::Time);
+        let style = Style { digits: outline.digits(), is_numeric: reading.request.numeric, powers_of, time };
+        outline.positions(&reading.frozen.held);
+        Self {
+            reading,
+            printer: Printer::new(reading.algebra, style),
+            outline,
+            definitions: Vec::new(),
+            last: Vec::new(),
+        }
+    }
+
+    pub fn ports(&mut self) {
+        self.outline.ports();
+    }
+
+    pub fn names(&mut self, key: &'static str, names: impl Iterator<Item = Math>) {
+        self.outline.datum(key, names.map(|name| name.to_string()).collect::<Vec<_>>());
+    }
+
+    fn drafts(&mut self, equations: Vec<(Math, Sum)>, most: usize) -> Vec<[Math; 2]> {
+        equations.into_iter().take(most).map(|(left, right)| [left, self.printer.draft(&right)]).collect()
+    }
+
+    pub fn equations(&mut self, key: &'static str, equations: Vec<(Math, Sum)>) {
+        let (count, sides) = (equations.len(), self.drafts(equations, self.outline.most()));
+        self.outline.parts.push(Part::Equations { key, sides, count, is_paired: false });
+    }
+
+    /// Equations that are solved for their left sides, and then sums that are zero.
+    pub fn relations(&mut self, key: &'static str, solved: Vec<(Math, Sum)>, residuals: Vec<&Sum>) {
+        let (count, most) = (solved.len() + residuals.len(), self.outline.most());
+        let mut sides = self.drafts(solved, most);
+        sides.extend(residuals.into_iter().take(most).map(|residual| self.printer.draft_sides(residual)));
+        self.outline.parts.push(Part::Equations { key, sides, count, is_paired: true });
+    }
+
+    /// Of variables that the formulas use by name.
+    pub fn definitions(&mut self, equations: Vec<(Math, Sum)>) {
+        self.definitions = self.drafts(equations, usize::MAX);
+    }
+
+    pub fn matrix(&mut self, key: &'static str, rows: &[Row], columns: usize) -> Result<(), Obstacle> {
+        let entries = rows.iter().enumerate().flat_map(|(i, row)| row.iter().map(move |(&k, entry)| ([i, k], entry)));
+        self.outline.matrix(key, [rows.len(), columns], entries, |entry| self.printer.draft(&entry.clone().into()))
+    }
+
+    /// A sentence at the end.
+    pub fn remark(&mut self, text: impl AsRef<str>) {
+        self.last.push(Block::prose(text));
+    }
+
+    /// A sentence at the end about some unknowns, with its predicate for one and for several.
+    pub fn mention(&mut self, unknowns: &[VarId], predicates: [&str; 2]) {
+        let names = unknowns.iter().map(|&unknown| self.reading.symbols.name(Thing::Unknown(unknown)).to_string());
+        if !unknowns.is_empty() {
+            self.remark(format!("{} {}.", quoted_list(names), predicates[usize::from(unknowns.len() > 1)]));
+        }
+    }
+
+    pub fn finish(self) -> Result<Sheet, Obstacle> {
+        let Self { reading, printer, mut outline, definitions, last } = self;
+        let printed = printer.finish(|| reading.symbols.fresh("w"));
+        if reading.algebra.fault().is_some() {
+            return Err(Obstacle::TooLarge);
+        }
+        let fill = |math: &mut Math| *math = printed.fill(std::mem::replace(math, Math::Sum(Vec::new())));
+        for part in &mut outline.parts {
+            match part {
+                Part::Equations { sides, .. } => sides.iter_mut().flatten().for_each(fill),
+                Part::Matrix { entries, .. } => entries.iter_mut().for_each(|(_, entry)| fill(entry)),
+                Part::Block(_) | Part::Datum(..) => {}
+            }
+        }
+        let definitions = definitions.into_iter().map(|[left, right]| [left, printed.fill(right)]);
+        let mut sides: Vec<_> = printed.shared.iter().map(|(name, term)| [Math::name(name), term.clone()]).collect();
+        sides.extend(definitions.filter(|[left, right]| left != right));
+        if !sides.is_empty() {
+            let count = sides.len();
+            sides.truncate(outline.most().saturating_mul(2));
+            outline.prose("where");
+            let place = if outline.is_data() { 0 } else { outline.parts.len() };
+            outline.parts.insert(place, Part::Equations { key: "let", sides, count, is_paired: true });
+        }
+        outline.parts.extend(last.into_iter().map(Part::Block));
+        let invented = reading.symbols.invented();
+        if !invented.is_empty() {
+            let meanings = invented.iter().take(outline.most()).map(|[name, meaning]| format!("`{name}` is {meaning}"));
+            outline.prose(format!("{}.", meanings.collect::<Vec<_>>().join("; ")));
+            outline.datum(
+                "names",
+                invented.into_iter().map(|[name, meaning]| (name, Value::from(meaning))).collect::<Map<_, _>>(),
+            );
+        }
+        Ok(outline.sheet())
+    }
+}
+
+impl Outline<'_> {
+    /// Says which mode the equations are those of.
+    pub fn positions(&mut self, held: &[f64]) {
+        let flat = &self.subject.flat;
+        let position = |is_on: bool| {
+            let switches = flat.switches.iter().filter(|switch| (held[switch.on.index()] != 0.0) == is_on);
+            let names = quoted_list(switches.map(|switch| flat.names.path(flat.nodes[switch.node.index()].name)));
+            (!names.is_empty()).then(|| format!("{names} {}", if is_on { "on" } else { "off" }))
+        };
+        let positions: Vec<String> = [true, false].into_iter().filter_map(position).collect();
+        if !positions.is_empty() {
+            self.prose(format!("With {}:", positions.join(", and ")));
+        }
+    }
+}
