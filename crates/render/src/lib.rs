@@ -24,7 +24,7 @@ pub use resvg::usvg;
 pub use terminal::{Terminal, final_values, short_number};
 
 /// Makes a user's text safe to show, and cuts it in the middle to at most `most` characters.
-fn label(text: &str, most: usize) -> String {
+pub fn label(text: &str, most: usize) -> String {
     let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     let chars: Vec<char> = text.chars().map(|c| if is_unprintable(c) { '\u{fffd}' } else { c }).collect();
     if chars.len() <= most {

@@ -1,0 +1,151 @@
+//! Turns cells into pixels: rows and columns move apart until labels, leaves and edges have room.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::lattice::{Cell, folded, range, transposed};
+use super::leaves::Hub;
+use super::net::{Net, Part};
+use super::{Spot, up_to_grid};
+use crate::geometry::{Point, Rect, point};
+
+/// Between the things in neighbouring cells.
+const GAP: f64 = 22.0;
+/// The flattest that a slanting edge may be, so that it passes the labels in its rows.
+const LEAST_SLOPE: f64 = 0.36;
+
+pub(super) struct Spread {
+    pub spots: Vec<(usize, Spot)>,
+    pub bounds: Rect,
+}
+
+/// As it is, or folded or turned if it then fits the page much better.
+pub(super) fn fitted(net: &Net, part: &Part, cells: &[Cell], page: Point) -> Spread {
+    const WORTH_FOLDING: f64 = 1.2;
+    const WORTH_TURNING: f64 = 1.45;
+    let scale = |spread: &Spread| (page.x / spread.bounds.size().x).min(page.y / spread.bounds.size().y).min(1.0);
+    let plain = spread(net, part, cells);
+    if scale(&plain) * WORTH_FOLDING >= 1.0 {
+        return plain;
+    }
+    let size = plain.bounds.size();
+    let bands = (size.x / page.x).min((size.x * page.y / (page.x * (size.y + GAP))).sqrt()) as i32;
+    let folds = (bands - 1..=bands + 1).filter(|&bands| bands > 1).filter_map(|bands| folded(part, cells, bands));
+    let others = folds.map(|cells| (cells, WORTH_FOLDING)).chain([(transposed(cells), WORTH_TURNING)]);
+    let mut best = (scale(&plain), plain);
+    for (cells, worth) in others {
+        let other = spread(net, part, &cells);
+        if scale(&other) / worth > best.0 {
+            best = (scale(&other) / worth, other);
+        }
+    }
+    best.1
+}
+
+fn spread(net: &Net, part: &Part, cells: &[Cell]) -> Spread {
+    let members: FxHashMap<usize, usize> = part.nodes.iter().copied().zip(0..).collect();
+    let towards = |from: usize, to: usize| {
+        point(f64::from(cells[to][0] - cells[from][0]), f64::from(cells[to][1] - cells[from][1])).unit()
+    };
+    let plan = |(member, &node): (usize, &usize)| {
+        let rays = part.around[member].iter().map(|&(other, _)| towards(member, other)).collect();
+        let hub = Hub { net, node, rays, leaves: net.leaves(node).collect() };
+        let mut cluster = hub.plan(|other| towards(member, members[&net.hub_of(other).unwrap_or(other)]));
+        cluster.push((node, Spot::default()));
+        cluster
+    };
+    let clusters: Vec<_> = part.nodes.iter().enumerate().map(plan).collect();
+    let bounds = |spots: &[(usize, Spot)]| {
+        Rect::enclosing(spots.iter().map(|&(node, spot)| Rect::around(spot.centre, net.sizes[node])))
+    };
+    let extents: Vec<_> = clusters.iter().map(|cluster| bounds(cluster)).collect();
+
+    let (mut columns, mut rows) = (Axis::new(cells, 0), Axis::new(cells, 1));
+    separate(part, cells, &extents, &mut columns, &mut rows);
+    let ends = || part.edges.iter().map(|edge| (edge, edge.ends.map(|end| cells[end])));
+    for (edge, [a, b]) in ends() {
+        let sizes = (net.sizes[part.nodes[edge.ends[0]]] + net.sizes[part.nodes[edge.ends[1]]]) * 0.5;
+        if a[1] == b[1] {
+            columns.keep_apart(a[0], b[0], sizes.x + edge.room.x);
+        } else {
+            rows.keep_apart(a[1], b[1], sizes.y + edge.room.y);
+        }
+    }
+    columns.solve();
+    for (_, [a, b]) in ends().filter(|(_, [a, b])| a[0] != b[0]) {
+        rows.keep_apart(a[1], b[1], LEAST_SLOPE * (columns.at(a[0]) - columns.at(b[0])).abs());
+    }
+    rows.solve();
+    for (_, [a, b]) in ends().filter(|(_, [a, b])| (a[0] - b[0]).abs() == (a[1] - b[1]).abs()) {
+        columns.keep_apart(a[0], b[0], (rows.at(a[1]) - rows.at(b[1])).abs().min(200.0));
+    }
+    columns.solve();
+
+    let place = |(cluster, cell): (Vec<(usize, Spot)>, &Cell)| {
+        let by = point(columns.at(cell[0]), rows.at(cell[1]));
+        cluster.into_iter().map(move |(node, spot)| (node, spot.moved(by)))
+    };
+    let spots: Vec<_> = clusters.into_iter().zip(cells).flat_map(place).collect();
+    Spread { bounds: bounds(&spots), spots }
+}
+
+/// Each row is a band of its own. In it, clusters keep off each other and off the upright edges that pass.
+fn separate(part: &Part, cells: &[Cell], extents: &[Rect], columns: &mut Axis, rows: &mut Axis) {
+    let mut bands: BTreeMap<i32, Vec<(i32, Rect)>> = BTreeMap::new();
+    for (&[column, row], &extent) in cells.iter().zip(extents) {
+        bands.entry(row).or_default().push((column, extent));
+    }
+    for [a, b] in part.edges.iter().map(|edge| edge.ends.map(|end| cells[end])).filter(|[a, b]| a[0] == b[0]) {
+        for (_, band) in bands.range_mut(a[1].min(b[1]) + 1..a[1].max(b[1])) {
+            band.push((a[0], Rect::default()));
+        }
+    }
+    let mut above = None;
+    for (row, mut band) in bands {
+        band.sort_by_key(|&(column, _)| column);
+        band.dedup_by_key(|&mut (column, _)| column);
+        for pair in band.windows(2) {
+            columns.keep_apart(pair[0].0, pair[1].0, pair[0].1.max.x + GAP - pair[1].1.min.x);
+        }
+        let extent = Rect::enclosing(band.iter().map(|&(_, extent)| extent));
+        if let Some((upper, reach)) = above.replace((row, extent.max.y)) {
+            rows.keep_apart(upper, row, reach + GAP - extent.min.y);
+        }
+    }
+}
+
+/// The places of the columns, or of the rows.
+struct Axis {
+    first: i32,
+    /// For each, the earlier ones that it must keep a distance from.
+    demands: Vec<Vec<(usize, f64)>>,
+    places: Vec<f64>,
+}
+
+impl Axis {
+    fn new(cells: &[Cell], axis: usize) -> Self {
+        let [first, last] = range(cells.iter().copied(), axis);
+        Self { first, demands: vec![Vec::new(); (last - first + 1) as usize], places: Vec::new() }
+    }
+
+    fn keep_apart(&mut self, a: i32, b: i32, distance: f64) {
+        if a != b {
+            self.demands[(a.max(b) - self.first) as usize].push(((a.min(b) - self.first) as usize, distance));
+        }
+    }
+
+    fn solve(&mut self) {
+        self.places.clear();
+        for demands in &self.demands {
+            let least = self.places.last().map_or(0.0, |before| before + GAP);
+            let place =
+                demands.iter().map(|&(earlier, distance)| self.places[earlier] + distance).fold(least, f64::max);
+            self.places.push(up_to_grid(place));
+        }
+    }
+
+    fn at(&self, index: i32) -> f64 {
+        self.places[(index - self.first) as usize]
+    }
+}

@@ -1,0 +1,91 @@
+//! Leaves out the middle members of long arrays. Those that are bonded to each other become one ellipsis.
+
+use std::collections::BTreeMap;
+
+use halfarrow_model::{NameId, Names};
+use rustc_hash::FxHashMap;
+
+use super::bonds::Visible;
+use super::sight::Sight;
+use crate::sets::Sets;
+
+/// Members that stay at each end.
+const KEPT: i32 = 2;
+const LEAST_LEFT_OUT: i32 = 3;
+/// Arrays whose ends differ by no more than this are cut at the same indices, so that whole sections remain.
+const ALIKE: i32 = 2;
+
+/// An array, and which of its indices.
+type Axis = (NameId, usize);
+
+/// Renumbers the nodes, and gives for each ellipsis what it stands for.
+pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], above: usize) -> FxHashMap<usize, Vec<String>> {
+    if sight.items.len() <= above {
+        return FxHashMap::default();
+    }
+    let mut ranges: BTreeMap<Axis, [i32; 2]> = BTreeMap::new();
+    for (axis, index) in sight.items.iter().flat_map(|&item| indices(&sight.flat.names, item, sight.root)) {
+        let [low, high] = ranges.entry(axis).or_insert([index; 2]);
+        (*low, *high) = (index.min(*low), index.max(*high));
+    }
+    let middles = middles(ranges);
+
+    let (mut sets, mut firsts) = (Sets::new(sight.items.len()), BTreeMap::new());
+    let mut is_hidden = vec![false; sight.items.len()];
+    for (item, &name) in sight.items.iter().enumerate() {
+        let is_middle =
+            |(axis, index): &(Axis, i32)| middles.get(axis).is_some_and(|[low, high]| (low..=high).contains(&index));
+        if let Some(((array, _), _)) = indices(&sight.flat.names, name, sight.root).filter(is_middle).last() {
+            is_hidden[item] = true;
+            sets.join(item, *firsts.entry(array).or_insert(item));
+        }
+    }
+    for &Visible { items: [tail, head], .. } in bonds {
+        if is_hidden[tail] && is_hidden[head] {
+            sets.join(tail, head);
+        }
+    }
+
+    let mut next = 0;
+    for item in 0..sight.items.len() {
+        let first = sets.first(item);
+        sight.nodes[item] = if first == item { next } else { sight.nodes[first] };
+        next += usize::from(first == item);
+    }
+    let mut ellipses: FxHashMap<usize, Vec<String>> = FxHashMap::default();
+    for (array, item) in firsts {
+        let axes: Vec<_> = middles.range((array, 0)..=(array, usize::MAX)).collect();
+        let path = sight.path(array);
+        ellipses.entry(sight.nodes[item]).or_default().push(match axes[..] {
+            [((_, 0), [low, high])] => format!("{path}[{low}..{high}]"),
+            _ => format!("{path}[…] but its corners"),
+        });
+    }
+    ellipses
+}
+
+/// The indices in the path from `root` to a name, innermost first.
+fn indices(names: &Names, name: NameId, root: NameId) -> impl Iterator<Item = (Axis, i32)> {
+    names.ancestry(name).take_while(move |&step| step != root).filter_map(|member| {
+        let index = names.index(member)?;
+        let (rank, array) = names.ancestry(member).skip(1).enumerate().find(|&(_, row)| names.index(row).is_none())?;
+        Some(((array, rank), index))
+    })
+}
+
+/// The first and the last index to be left out, for each axis that is long enough.
+fn middles(mut ranges: BTreeMap<Axis, [i32; 2]>) -> BTreeMap<Axis, [i32; 2]> {
+    let mut distinct: Vec<[i32; 2]> = ranges.values().copied().collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    ranges.retain(|_, range| {
+        let [low, high] = *range;
+        let near =
+            (low - ALIKE..=low + ALIKE).flat_map(|low| (high - ALIKE..=high + ALIKE).map(move |high| [low, high]));
+        let alike = near.filter(|other| distinct.binary_search(other).is_ok());
+        let [low, high] = alike.fold(*range, |[low, high], other| [low.max(other[0]), high.min(other[1])]);
+        *range = [low + KEPT, high - KEPT];
+        range[1] - range[0] + 1 >= LEAST_LEFT_OUT
+    });
+    ranges
+}

@@ -1,0 +1,117 @@
+//! Decides which node of the drawing, if any, stands for each name of the model.
+
+use halfarrow_model::{Flat, Kind, NameId, Named, Role};
+
+use super::{Focus, Look, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Seen {
+    Not,
+    /// A component or an array whose members are seen one by one.
+    Open,
+    /// It is this item, or stands inside it.
+    Item(u32),
+    /// A port or a variable of a flattened component. Bonds and signals run through it.
+    Through,
+}
+
+pub(super) struct Sight<'a> {
+    pub flat: &'a Flat,
+    pub root: NameId,
+    flatten: bool,
+    /// What would be drawn if nothing were elided.
+    pub items: Vec<NameId>,
+    /// For each item, its node. They are numbered in the order of their first items.
+    pub nodes: Vec<usize>,
+    seen: Vec<Seen>,
+}
+
+impl<'a> Sight<'a> {
+    pub fn new(flat: &'a Flat, Focus { root, flatten, .. }: Focus) -> Self {
+        let count = flat.names.all().count();
+        let mut sight =
+            Self { flat, root, flatten, items: Vec::new(), nodes: Vec::new(), seen: vec![Seen::Not; count] };
+        let has_substance = if flatten { substance(flat, count) } else { Vec::new() };
+        sight.seen[root.index()] = Seen::Open;
+        for name in flat.names.all().skip(root.index() + 1) {
+            let seen = match (sight.seen(flat.names.parent(name)), flat.named(name)) {
+                (outer, _) if outer != Seen::Open => outer,
+                (_, Named::Other) => Seen::Not,
+                (_, Named::Array) => Seen::Open,
+                (_, Named::Component) if flatten && has_substance[name.index()] => Seen::Open,
+                (_, Named::Node(node)) if flat.nodes[node.index()].kind == Kind::Port && !sight.is_own(name) => {
+                    Seen::Through
+                }
+                (_, Named::Input(_) | Named::Output(_) | Named::Variable(_))
+                    if !sight.is_own(name) && !has_substance[name.index()] =>
+                {
+                    Seen::Through
+                }
+                _ => {
+                    sight.items.push(name);
+                    Seen::Item(sight.items.len() as u32 - 1)
+                }
+            };
+            sight.seen[name.index()] = seen;
+        }
+        sight.nodes = (0..sight.items.len()).collect();
+        sight
+    }
+
+    pub fn seen(&self, name: NameId) -> Seen {
+        self.seen[name.index()]
+    }
+
+    pub fn item(&self, name: NameId) -> Option<usize> {
+        match self.seen(name) {
+            Seen::Item(item) => Some(item as usize),
+            _ => None,
+        }
+    }
+
+    pub fn node(&self, name: NameId) -> Option<usize> {
+        self.item(name).map(|item| self.nodes[item])
+    }
+
+    /// Whether the model that is drawn declares it.
+    pub fn is_own(&self, name: NameId) -> bool {
+        let holder = self.flat.names.ancestry(name).skip(1).find(|&holder| self.flat.named(holder) != Named::Array);
+        holder.unwrap_or(NameId::ROOT) == self.root
+    }
+
+    /// What follows the path of `holder` in a path.
+    pub fn inside(&self, holder: NameId, path: &str) -> String {
+        path.strip_prefix(&self.flat.names.path(holder)).unwrap_or(path).trim_start_matches('.').to_owned()
+    }
+
+    /// The path of a name from the model that is drawn.
+    pub fn path(&self, name: NameId) -> String {
+        self.inside(self.root, &self.flat.names.path(name))
+    }
+
+    pub fn charts(&self, nodes: &[Node]) -> Vec<NameId> {
+        let look = |name| self.node(name).map(|node| nodes[node].look);
+        let outermost = self.flat.charts.charts.iter().filter(|chart| chart.enclosure.is_none());
+        let is_shown =
+            |&name: &NameId| look(name) == Some(Look::Chart) || self.flatten && look(name) == Some(Look::Component);
+        outermost.map(|chart| chart.name).filter(is_shown).collect()
+    }
+}
+
+/// For each name, whether it is a state or holds a part of the bond graph. Flattening shows only these.
+fn substance(flat: &Flat, count: usize) -> Vec<bool> {
+    let mut has_substance = vec![false; count];
+    for node in flat.nodes.iter().filter(|node| node.kind != Kind::Terminal) {
+        for holder in flat.names.ancestry(node.name) {
+            if std::mem::replace(&mut has_substance[holder.index()], true) {
+                break;
+            }
+        }
+    }
+    for variable in &flat.variables {
+        if matches!(variable.role, Role::Derivative(of) if flat.variables[of.index()].role == Role::Declared) {
+            has_substance[variable.name.index()] = true;
+        }
+    }
+    has_substance
+}
