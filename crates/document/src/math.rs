@@ -30,6 +30,25 @@ impl Math {
         Self::Name(path.into())
     }
 
+    /// Itself and all that it holds, from left to right.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let math = pending.pop()?;
+            match math {
+                Self::Number(_) | Self::Name(_) => {}
+                Self::Negative(inner) | Self::Not(inner) | Self::Transposed(inner) => pending.push(inner),
+                Self::Sum(parts) | Self::Product(parts) | Self::Call(_, parts) => pending.extend(parts.iter().rev()),
+                Self::Quotient(parts) | Self::Power(parts) | Self::Infix(_, parts) => {
+                    pending.extend(parts.iter().rev())
+                }
+                Self::If(parts) => pending.extend(parts.iter().rev()),
+                Self::Matrix(rows) => pending.extend(rows.iter().flatten().rev()),
+            }
+            Some(math)
+        })
+    }
+
     /// A finite number, with all the digits that it needs to be read back.
     pub fn number(value: f64) -> Self {
         let size = value.abs();

@@ -40,6 +40,7 @@ pub use names::{NameId, Names};
 pub use outline::{ModelType, Named, Position};
 pub use power::{Account, Cargo};
 pub use program::Program;
+pub use resolve::LIBRARY;
 pub use suggest::near_or_listed;
 
 /// `--set path=value`, with both sides in the model language.

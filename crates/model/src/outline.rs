@@ -17,6 +17,8 @@ pub struct ModelType {
     pub name: String,
     pub description: Option<String>,
     pub is_library: bool,
+    /// Of the whole `model`, if it is one.
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Debug, Default)]

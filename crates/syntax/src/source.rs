@@ -65,6 +65,11 @@ impl Sources {
         Ok(FileId(self.files.len() as u32 - 1))
     }
 
+    /// In the order in which they were added.
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
     pub fn name(&self, file: FileId) -> &str {
         &self.get(file).name
     }

@@ -47,30 +47,20 @@ fn names(document: &Document) -> FxHashSet<&str> {
     fn formula(inline: &Inline) -> Option<&Math> {
         if let Inline::Math(math) = inline { Some(math) } else { None }
     }
-    let mut pending: Vec<&Math> = Vec::new();
+    let mut formulas: Vec<&Math> = Vec::new();
     for block in &document.blocks {
         match block {
-            Block::Paragraph(inlines) => pending.extend(inlines.iter().filter_map(formula)),
-            Block::Table(table) => pending.extend(table.rows.iter().flatten().filter_map(formula)),
-            Block::Equations(equations) => pending.extend(equations.iter().flatten()),
+            Block::Paragraph(inlines) => formulas.extend(inlines.iter().filter_map(formula)),
+            Block::Table(table) => formulas.extend(table.rows.iter().flatten().filter_map(formula)),
+            Block::Equations(equations) => formulas.extend(equations.iter().flatten()),
             Block::Heading(..) | Block::Code(_) | Block::Figure { .. } => {}
         }
     }
-    let mut names = FxHashSet::default();
-    while let Some(math) = pending.pop() {
-        if let Math::Name(name) | Math::Call(name, _) = math {
-            names.insert(name.as_str());
-        }
-        match math {
-            Math::Number(_) | Math::Name(_) => {}
-            Math::Negative(inner) | Math::Not(inner) | Math::Transposed(inner) => pending.push(inner),
-            Math::Sum(parts) | Math::Product(parts) | Math::Call(_, parts) => pending.extend(parts),
-            Math::Quotient(parts) | Math::Power(parts) | Math::Infix(_, parts) => pending.extend(&**parts),
-            Math::If(parts) => pending.extend(&**parts),
-            Math::Matrix(rows) => pending.extend(rows.iter().flatten()),
-        }
-    }
-    names
+    let names = formulas.into_iter().flat_map(Math::parts).filter_map(|part| match part {
+        Math::Name(name) | Math::Call(name, _) => Some(name.as_str()),
+        _ => None,
+    });
+    names.collect()
 }
 
 fn letter(text: &str) -> Option<Form> {

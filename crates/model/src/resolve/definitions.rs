@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::Resolver;
 use crate::program::{Definition, Module};
 
-pub(super) const LIBRARY: [(&str, &str); 7] = [
+/// The name and the text of each file of the standard library.
+pub const LIBRARY: [(&str, &str); 7] = [
     ("library/signals.bond", include_str!("../../library/signals.bond")),
     ("library/digital.bond", include_str!("../../library/digital.bond")),
     ("library/electrical.bond", include_str!("../../library/electrical.bond")),

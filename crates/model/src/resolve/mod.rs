@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use halfarrow_syntax::{Diagnostic, Severity, Sources, Span, Symbol, ast};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::definitions::LIBRARY;
+pub use self::definitions::LIBRARY;
 use crate::limits::MAX_ERRORS;
 use crate::names::TemplateId;
 use crate::program::{Module, defined_twice};
@@ -203,7 +203,8 @@ impl<'a> Resolver<'a> {
         let description = model.description.as_ref().map(|text| text.value.clone());
         let (is_library, added) = (self.is_library(module), &mut self.resolved.templates[template.index()]);
         added.layout.span = model.span;
-        added.layout.outline.model = ModelType { name: added.name.clone(), description, is_library };
+        added.layout.outline.model =
+            ModelType { name: added.name.clone(), description, is_library, span: Some(model.span) };
         self.templates_by_span.insert(model.span, template);
         template
     }

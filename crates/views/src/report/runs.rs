@@ -1,0 +1,127 @@
+//! Runs a model by one or more methods, and keeps what a report shows of each, in bounded memory.
+
+use std::ops::ControlFlow;
+
+use halfarrow_model::{Column, Flat};
+use halfarrow_render::Plot;
+use halfarrow_simulate::{Event, EventKind, Observer, Outcome, Settings, run};
+use halfarrow_syntax::Diagnostic;
+
+/// Of the first run, to compare the others with. Of a longer one, only every so many rows are kept.
+const MOST_KEPT_VALUES: f64 = 8e6;
+
+pub struct Run {
+    pub method: String,
+    pub settings: Settings,
+    pub outcome: Outcome,
+    pub rows: u64,
+    /// One for each column.
+    pub extents: Vec<Extent>,
+    /// For each column, the largest difference from the first run at a row that both have.
+    pub differences: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub first: f64,
+    pub lowest: f64,
+    pub highest: f64,
+    pub last: f64,
+}
+
+pub struct Runs {
+    pub runs: Vec<Run>,
+    /// Of all the runs.
+    pub plot: Plot,
+    /// The runs are compared at every so many rows.
+    pub stride: u64,
+    pub remarks: Vec<Diagnostic>,
+}
+
+impl Runs {
+    pub fn make(flat: &Flat, columns: &[Column], methods: &[(String, Settings)]) -> Self {
+        let headings: Vec<_> = columns.iter().map(|column| (column.path.as_str(), column.unit.as_deref())).collect();
+        let switches: Vec<_> =
+            flat.switches.iter().map(|it| flat.names.path(flat.nodes[it.node.index()].name)).collect();
+        let steps: Vec<_> = flat.charts.steps.iter().map(|step| flat.names.path(step.name)).collect();
+        let rows = methods.first().map_or(0.0, |(_, settings)| settings.stop / settings.interval + 1.0);
+        let stride = (rows * (columns.len() + 1) as f64 / MOST_KEPT_VALUES).ceil().max(1.0) as u64;
+        let (mut runs, mut plots, mut reference, mut remarks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (method, settings) in methods {
+            let (plot, is_first) = (Plot::new("", &headings), runs.is_empty());
+            let has_bands = is_first && switches.len() + steps.len() > 0;
+            let mut recorder = Recorder {
+                plot: if has_bands { plot.with_bands(&switches, &steps) } else { plot },
+                has_bands,
+                rows: 0,
+                stride,
+                extents: Vec::new(),
+                differences: vec![0.0; columns.len()],
+                reference: &mut reference,
+                is_reference: is_first && methods.len() > 1,
+                remarks: &mut remarks,
+            };
+            let outcome = run(flat, columns, settings, &mut recorder);
+            let Recorder { plot, rows, extents, differences, .. } = recorder;
+            plots.push((method.clone(), plot));
+            runs.push(Run { method: method.clone(), settings: settings.clone(), outcome, rows, extents, differences });
+        }
+        Self { runs, plot: Plot::overlay(plots).for_page(), stride, remarks }
+    }
+}
+
+struct Recorder<'a> {
+    plot: Plot,
+    has_bands: bool,
+    rows: u64,
+    stride: u64,
+    extents: Vec<Extent>,
+    differences: Vec<f64>,
+    /// The kept rows of the first run, each with its time in front.
+    reference: &'a mut Vec<f64>,
+    is_reference: bool,
+    remarks: &'a mut Vec<Diagnostic>,
+}
+
+impl Observer for Recorder<'_> {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        self.plot.push(time, values);
+        if self.rows == 0 {
+            self.extents.extend(values.iter().map(|&it| Extent { first: it, lowest: it, highest: it, last: it }));
+        }
+        for (extent, &last) in self.extents.iter_mut().zip(values) {
+            *extent = Extent { lowest: extent.lowest.min(last), highest: extent.highest.max(last), last, ..*extent };
+        }
+        if self.rows.is_multiple_of(self.stride) {
+            let kept = self.reference.chunks(values.len() + 1).nth((self.rows / self.stride) as usize);
+            if self.is_reference {
+                self.reference.extend([time].iter().chain(values));
+            } else if let Some(kept) = kept.filter(|kept| kept[0] == time) {
+                for ((largest, value), other) in self.differences.iter_mut().zip(values).zip(&kept[1..]) {
+                    *largest = largest.max((value - other).abs().min(f64::MAX));
+                }
+            }
+        }
+        self.rows += 1;
+        ControlFlow::Continue(())
+    }
+
+    fn progress(&mut self, _: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn remark(&mut self, remark: Diagnostic) {
+        self.remarks.push(remark);
+    }
+
+    fn wants_events(&self) -> bool {
+        self.has_bands
+    }
+
+    fn event(&mut self, event: Event) -> ControlFlow<()> {
+        if let EventKind::Switch { on } | EventKind::Step { active: on } = event.kind {
+            self.plot.set_band(&event.subject, event.time, on);
+        }
+        ControlFlow::Continue(())
+    }
+}
