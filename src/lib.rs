@@ -45,7 +45,7 @@ pub use model::Model;
 pub use options::{Method, Options};
 pub use report::{DependentStorage, Element, Report};
 pub use results::{Results, Variable};
-pub use show::{At, Format, ShowOptions, Shown, View};
+pub use show::{At, Format, ShowOptions, Shown, StateSpace, View};
 pub use simulation::{Observer, Simulation};
 pub use statistics::{Ending, Statistics};
 pub use triples::Triple;

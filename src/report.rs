@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use halfarrow_model::{Flat, Kind, NodeId};
+use halfarrow_model::{Flat, Kind, NodeId, Switch};
 
 use crate::model::Flattened;
 use crate::{Diagnostic, Error, ErrorKind, Severity};
@@ -45,6 +45,8 @@ pub struct Element {
     pub kind: &'static str,
     /// A few words for people, such as `integral`.
     pub causality: String,
+    /// Whether other positions of the switches give one of its bonds the other causality.
+    pub depends_on_mode: bool,
 }
 
 impl DependentStorage {
@@ -117,6 +119,12 @@ impl Report {
         &self.dependent_storages
     }
 
+    /// The path of each switch, diode and controlled junction, and whether it is on.
+    pub fn switches(&self) -> impl ExactSizeIterator<Item = (String, bool)> {
+        let path = |switch: &Switch| self.flat.names.path(self.flat.nodes[switch.node.index()].name);
+        self.flat.switches.iter().map(path).zip(self.switches_on.iter().copied())
+    }
+
     /// For each algebraic loop, the paths of its elements.
     pub fn algebraic_loops(&self) -> impl ExactSizeIterator<Item = &[String]> {
         self.algebraic_loops.iter().map(Vec::as_slice)
@@ -127,12 +135,14 @@ impl Report {
         let flat = &self.flat;
         let dependent: Vec<NodeId> = self.dependent_storages.iter().map(|storage| storage.node).collect();
         let causality = halfarrow_model::causality(flat, &dependent, &self.switches_on);
+        let varies = halfarrow_model::mode_dependence(flat).bonds;
         // A port that only passes a bond on has no causality of its own.
         let shown = (0..flat.nodes.len()).filter(|&node| flat.nodes[node].kind != Kind::Port).map(NodeId::new);
         shown.collect::<Vec<_>>().into_iter().map(move |node| Element {
             path: flat.names.path(flat.nodes[node.index()].name),
             kind: flat.nodes[node.index()].kind.type_name(),
             causality: causality.describe(flat, node),
+            depends_on_mode: causality.bonds(node).iter().any(|bond| varies[bond.index()]),
         })
     }
 }

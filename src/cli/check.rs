@@ -42,6 +42,7 @@ fn to_json(report: &Report) -> Value {
         "dependent_storages": Value::from_iter(storages.iter().map(|storage| storage.path())),
         "follows": Value::from_iter(follows),
         "algebraic_loops": Value::from_iter(report.algebraic_loops()),
+        "switches": Value::from_iter(report.switches()),
         "diagnostics": Value::from_iter(report.diagnostics().iter().map(diagnostic_json)),
     })
 }
@@ -119,8 +120,9 @@ impl Text {
         let Some(kind_width) = shown.iter().map(|element| element.kind.len()).max() else { return };
         let path_width = shown.iter().map(|element| element.path.chars().count()).max().unwrap_or(0).min(40);
         self.text += "\ncausality:\n";
-        for Element { kind, path, causality, .. } in shown {
-            self.text += &format!("  {kind:>kind_width$}:{path:path_width$}  {causality}\n");
+        for Element { kind, path, causality, depends_on_mode, .. } in shown {
+            let mark = if depends_on_mode { " (depends on the mode)" } else { "" };
+            self.text += &format!("  {kind:>kind_width$}:{path:path_width$}  {causality}{mark}\n");
         }
         self.remainder(count);
     }

@@ -2,8 +2,10 @@
 
 mod hoare;
 mod options;
+mod state_space;
 mod view;
 
+use std::collections::HashSet;
 use std::io;
 
 use halfarrow_document::Document;
@@ -12,6 +14,7 @@ use halfarrow_syntax as syntax;
 use halfarrow_views::{Refusal, Request, Sheet, Sitting, Subject};
 
 pub use options::{At, ShowOptions};
+pub use state_space::StateSpace;
 pub use view::{Format, View};
 
 use crate::model::{Flattened, on_large_stack};
@@ -73,10 +76,7 @@ impl Model {
                 .map_err(|cause| syntax::Diagnostic::error(format!("cannot make the {format}: {cause}")))?;
             Ok((bytes, remarks))
         })?;
-        let mut seen = std::collections::HashSet::new();
-        let remarks = remarks.into_iter().filter(|remark| seen.insert(remark.message.clone())).collect();
-        let remarks = Diagnostic::all(model.flat.names.trace_all(remarks), &model.sources);
-        Ok(Shown { bytes, diagnostics: [model.warnings, remarks].concat() })
+        Ok(Shown { bytes, diagnostics: diagnostics(model, remarks) })
     }
 
     /// Lets `work` look at the model in the situation that the options describe.
@@ -113,6 +113,13 @@ impl Model {
             Ok((result, model))
         })
     }
+}
+
+/// The model's own warnings, and each remark once.
+fn diagnostics(model: Flattened, mut remarks: Vec<syntax::Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::new();
+    remarks.retain(|remark| seen.insert(remark.message.clone()));
+    [model.warnings, Diagnostic::all(model.flat.names.trace_all(remarks), &model.sources)].concat()
 }
 
 fn settings(options: &Options, flat: &halfarrow_model::Flat) -> Result<Settings, Refusal> {

@@ -1,5 +1,10 @@
 //! The representations of a model, through the public API.
 
+mod energy;
+mod lists;
+mod operating_points;
+mod steady;
+
 use halfarrow::{Format, Model, ShowOptions, View};
 use serde_json::Value;
 

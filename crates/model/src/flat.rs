@@ -217,6 +217,8 @@ pub struct Param {
     pub structural: bool,
     /// What `value` was computed from, in other parameters.
     pub definition: ExprId,
+    /// Of the text of that, which may be an override.
+    pub span: Span,
 }
 
 /// The model's own defaults for a run.

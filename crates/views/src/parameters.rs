@@ -20,7 +20,8 @@ struct Line {
     kind: &'static str,
     value: f64,
     unit: Option<String>,
-    definition: Option<Math>,
+    /// In the model language.
+    definition: Option<String>,
     description: Option<String>,
 }
 
@@ -32,11 +33,22 @@ pub fn parameters(subject: &Subject, request: &Request) -> Result<Sheet, Refusal
             kind: "",
             value: flat.exprs.constant(expr)?,
             unit: flat.unit_of_name(name),
-            definition: flat.exprs.depends(expr).any(Depends::PARAM).then(|| formula(flat, expr, &mut 0)).flatten(),
+            definition: flat
+                .exprs
+                .depends(expr)
+                .any(Depends::PARAM)
+                .then(|| formula(flat, expr, &mut 0))
+                .flatten()
+                .map(|it| it.to_string()),
             description: flat.description(name).map(str::to_owned),
         })
     };
-    let own = flat.params.iter().filter_map(|param| line(param.name, param.definition));
+    let own = flat.params.iter().filter_map(|param| {
+        let written = subject.sources.snippet(param.span).split_whitespace().collect::<Vec<_>>().join(" ");
+        let is_plain = written.split(" [").next().is_some_and(|number| number.parse() == Ok(param.value));
+        let line = line(param.name, param.definition)?;
+        Some(if is_plain || written.contains('#') { line } else { Line { definition: Some(written), ..line } })
+    });
     let inner = flat.component_params().filter_map(|(name, expr)| line(name, expr));
     let elements = flat.nodes.iter().enumerate().filter_map(|(index, node)| {
         let value = match node.kind {
@@ -116,7 +128,7 @@ impl Line {
                 text(self.value.to_string())
             },
             text(self.unit.clone().unwrap_or_default()),
-            self.definition.clone().map_or(text(""), Inline::Math),
+            code(self.definition.clone().unwrap_or_default()),
             text(self.description.clone().unwrap_or_default()),
         ]
     }
@@ -126,7 +138,7 @@ impl Line {
             "path": self.path,
             "value": self.value,
             "unit": self.unit,
-            "definition": self.definition.as_ref().map(Math::to_string),
+            "definition": self.definition,
             "description": self.description,
         });
         if !self.kind.is_empty() {
@@ -158,6 +170,9 @@ fn formula(flat: &Flat, expr: ExprId, size: &mut usize) -> Option<Math> {
             let mut terms = if let Math::Sum(terms) = first { terms } else { vec![first] };
             terms.push(if op == Binary::Sub { Math::Negative(Box::new(second)) } else { second });
             Math::Sum(terms)
+        }
+        Node::Binary(Binary::Mul, _, b) if flat.exprs.literal(b).is_some() => {
+            Math::Product(operands.into_iter().rev().collect())
         }
         Node::Binary(Binary::Mul, ..) => Math::Product(operands),
         Node::Binary(Binary::Div, ..) => Math::Quotient(pair(operands)?),

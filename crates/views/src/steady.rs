@@ -1,7 +1,9 @@
 //! The steady state.
 
+use halfarrow_control::Stability;
 use halfarrow_document::Align::{Left, Right};
-use halfarrow_model::{Kind, NodeId, Quantity, Role};
+use halfarrow_document::Block;
+use halfarrow_model::{Kind, NodeId, Quantity, Role, Trigger};
 use halfarrow_simulate::At;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
@@ -10,26 +12,47 @@ use crate::listing::{code, number, shortened, text};
 use crate::structure::{switch_table, switches};
 use crate::{Refusal, Request, Sheet, Subject};
 
+const MOST_DENSE_STATES: usize = 300;
+
 pub fn steady(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let subject = subject.elsewhere(At::Steady, &paths(subject))?;
     let snapshot = subject.snapshot()?;
+    let remarks = subject.remarks();
     let values = || subject.outputs.iter().zip(&snapshot.outputs);
     let rows = values()
         .map(|(signal, &value)| vec![code(&signal.path), number(value), text(signal.unit.clone().unwrap_or_default())]);
     let mut blocks = shortened(&[("Variable", Left), ("Steady value", Right), ("Unit", Left)], rows, request);
+    let stability = stability(&subject);
+    blocks.extend(stability.map(|(_, sentence)| Block::prose(sentence)));
     blocks.extend(switch_table(&subject.flat, &snapshot.structure, request));
     Ok(Sheet {
         blocks,
         json: json!({
             "values": Value::from_iter(values().map(|(signal, &value)| (signal.path.clone(), value + 0.0))),
+            "stability": stability.map(|(word, _)| word),
             "states": snapshot.structure.states,
             "switches": switches(&subject.flat, &snapshot.structure),
         }),
         labels: Some(("variable".into(), subject.outputs.iter().map(|signal| signal.path.clone()).collect())),
         columns: vec![("value".into(), snapshot.outputs.clone())],
-        remarks: subject.remarks(),
+        remarks,
         ..Sheet::default()
     })
+}
+
+/// A word for programs and a sentence for people, unless the poles cannot tell.
+fn stability(subject: &Subject) -> Option<(&'static str, &'static str)> {
+    // The poles of one mode say nothing of a controller that samples.
+    let is_sampled = subject.flat.whens.iter().any(|when| matches!(when.trigger, Trigger::Ticks(_)));
+    let linear = subject.linear().ok().filter(|linear| linear.system.states > 0 && !is_sampled)?;
+    match linear.system.stability(&linear.system.poles(MOST_DENSE_STATES).ok()?) {
+        Stability::Stable => Some(("stable", "It is stable: small disturbances die away.")),
+        Stability::Unstable => Some(("unstable", "It is unstable: the least disturbance leads away from it.")),
+        Stability::Marginal | Stability::Drifting => {
+            Some(("marginal", "It has poles on the imaginary axis: to first order, some disturbances do not die away."))
+        }
+        Stability::Unknown => None,
+    }
 }
 
 /// The outputs or what a run would report, then the inputs, the storages, and the variables that have derivatives.

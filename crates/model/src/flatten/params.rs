@@ -30,8 +30,9 @@ impl Params {
     /// Numbers the main model's plain parameters in the order of their declarations.
     pub fn new(main: &Template, flat: &mut Flat) -> Self {
         let names = main.params.iter().map(|&field| flat.names.field(InstanceId::MAIN, field));
-        flat.params =
-            names.map(|name| Param { name, value: 0.0, structural: false, definition: ExprId::ZERO }).collect();
+        flat.params = names
+            .map(|name| Param { name, value: 0.0, structural: false, definition: ExprId::ZERO, span: Span::NONE })
+            .collect();
         Self { postponed: Vec::new(), waiting: Vec::new(), recursion: 0 }
     }
 
@@ -108,7 +109,8 @@ impl<'a> Flattener<'a> {
             return Ok(definition);
         }
         let value = self.flat.exprs.constant(definition).unwrap_or(f64::NAN);
-        let param = Param { name, value, structural: self.structural.contains(&name), definition };
+        let span = self.override_of(name, None).or(default).map_or(Span::NONE, |written| written.span);
+        let param = Param { name, value, structural: self.structural.contains(&name), definition, span };
         let number = self.template(instance).params.binary_search(&declaration.field).unwrap_or(self.flat.params.len());
         let expr = if param.structural {
             self.flat.exprs.number(value)

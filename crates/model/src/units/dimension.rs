@@ -105,6 +105,11 @@ impl fmt::Display for Dimension {
         if *self == Self::TORQUE {
             return formatter.write_str("N*m");
         }
+        for (name, metres) in [("W/(m*K)", -1.0), ("W/(m^2*K)", -2.0)] {
+            if Self::WATT_PER_KELVIN.times(Self::METRE, metres) == Some(*self) {
+                return formatter.write_str(name);
+            }
+        }
         // `m/s^2` is not `N/kg`.
         let is_kinematic = self.base[0] == 0 && self.base[3..] == [0; 4];
         let (mut shortest, mut derived, mut rest) = (self.length(), None, *self);

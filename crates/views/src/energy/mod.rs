@@ -14,6 +14,8 @@ use ledger::{Entry, Ledger, Part};
 
 /// The elements that together have less than this share of the activity are named as the ones to leave out.
 const NEGLIGIBLE: f64 = 0.01;
+/// Sums that cancel, such as that of the heat which only passes through resistors, leave up to this share of it.
+const ROUNDING: f64 = 1e-13;
 
 struct Balance<'a> {
     cargo: Cargo,
@@ -67,20 +69,16 @@ impl<'a> Balance<'a> {
         ranking.sort_by(|a, b| b.activity.total_cmp(&a.activity));
         let mut others: Vec<&Entry> = of(&[Part::Source]).collect();
         others.sort_by(|a, b| b.activity.total_cmp(&a.activity));
-        let lost_in_jumps = ledger.lost[usize::from(cargo == Cargo::Heat)];
-        others.extend(
-            of(&[Part::Switch]).filter(|entry| lost_in_jumps != 0.0 && entry.energy > 1e-9 * lost_in_jumps.abs()),
-        );
-        // Heat that only passes through resistors cancels, but for rounding.
-        let passed: f64 = of(&[Part::Resistor, Part::Passage]).map(|entry| entry.activity).sum();
-        let dissipated = Some(sum(&[Part::Resistor, Part::Passage])).filter(|sum| sum.abs() > 1e-12 * passed);
+        let rounding = ROUNDING * entries().map(|entry| entry.activity).sum::<f64>();
+        let unless_rounding = |energy: f64| if energy.abs() > rounding { energy } else { 0.0 };
+        others.extend(of(&[Part::Switch]).filter(|entry| entry.energy > rounding));
         Self {
             cargo,
             supplied: entries().map(|entry| entry.modulation).sum::<f64>() - sum(&[Part::Source]) + 0.0,
             stored: sum(&[Part::Storage]),
-            dissipated: dissipated.unwrap_or(0.0),
+            dissipated: unless_rounding(sum(&[Part::Resistor, Part::Passage])),
             exchanged: sum(&[Part::Exchange]),
-            lost_in_jumps,
+            lost_in_jumps: unless_rounding(ledger.lost[usize::from(cargo == Cargo::Heat)]),
             activity: ranking.iter().map(|entry| entry.activity).sum(),
             others,
             ranking,
