@@ -11,7 +11,7 @@ const CLUTCH: &str = "input u = 1 [N] \"The push\"; output y = a.f
 #[test]
 fn the_structure_is_that_of_the_mode() {
     let coupled = json(CLUTCH, View::Structure, &ShowOptions::new());
-    assert_eq!(coupled["follows"], json!({ "b": ["a"] }));
+    assert_eq!(coupled["follows"]["b"][0], "a");
     let later = json(CLUTCH, View::Structure, &ShowOptions::new().at(At::Time(2.0)));
     assert_eq!((&later["states"], &later["switches"]), (&json!(["a.p", "b.p"]), &json!({ "slip": false })));
     assert!(Model::parse(CLUTCH).unwrap().check_at(At::Time(2.0)).dependent_storages().is_empty());

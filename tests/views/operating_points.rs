@@ -119,7 +119,7 @@ fn an_input_that_the_model_computes_is_cut_with_a_note() {
 
 #[test]
 fn slopes_that_have_no_formula_at_the_point_are_limits_and_kinks_are_named() {
-    let lag = |law: &str| format!("input u; output y; der(y) = u - {law}");
+    let lag = |law: &str| format!("input u; output y; der(y) = u - ({law})");
     for (law, pole) in [("y * sqrt(abs(y))", 0.0), ("y * abs(y) + 2 * y", -2.0)] {
         let system = linear(&lag(law), At::Start);
         check_lag(&system, [pole, 1.0, 0.0]);

@@ -61,6 +61,12 @@ fn sources_have_their_last_values() {
 }
 
 #[test]
+fn a_storage_without_a_leak_keeps_what_a_passing_source_brings() {
+    check("Sf:s(exp(-time)) -> C:c(0.5)", &[("c.e", 2.0)]);
+    check("Sf:s((time - 30)^2 < 1) -> C:c(1)", &[("c.e", 2.0)]);
+}
+
+#[test]
 fn hard_laws_come_to_rest() {
     check("Sf:tap(3) -> 0:j -> C:tank(2), R:hole { f = 1.5 * sqrt(e) }", &[("tank.e", 4.0)]);
     check("0:j -> C:tank(2, e0 = 1), R:hole { f = sqrt(e) }", &[("tank.e", 0.0)]);

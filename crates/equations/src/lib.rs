@@ -39,7 +39,7 @@ pub use describe::quoted_list;
 pub use instant::{Check, Instant, Start};
 pub use jump::Moment;
 pub use listing::{Listing, Standing, sorted_blocks};
-pub use losses::Leap;
+pub use losses::{Leap, mean_level};
 pub use program::{Form, Needs, Program};
 pub use signs::Sign;
 pub use sliding::Sides;

@@ -66,43 +66,40 @@ impl Dae {
         lost
     }
 
-    /// A storage's level, averaged over what it takes up. Between its two ends the law is solved by bisection.
-    fn mean_level(
-        &self,
-        storage: &Storage,
-        law: ExprId,
-        [stored, level]: [[f64; 2]; 2],
-        point: &[f64],
-        now: Moment,
-    ) -> f64 {
+    fn mean_level(&self, storage: &Storage, law: ExprId, ends: [[f64; 2]; 2], point: &[f64], now: Moment) -> f64 {
         let mut known = Memo::default();
-        let mut residual = |stored: f64, level: f64| {
+        mean_level(ends, |stored, level| {
             known.clear();
             self.system.graph.evaluate(law, &mut known, now.tables, |leaf| match leaf {
                 Leaf::Var(var) if var == storage.stored => stored,
                 Leaf::Var(var) if var == storage.level => level,
                 leaf => now.leaf(point, leaf),
             })
-        };
-        let mut level_at = |fraction: f64| {
-            let stored = stored[0] + fraction * (stored[1] - stored[0]);
-            let [mut near, mut far] = level;
-            let is_positive = residual(stored, near) > 0.0;
-            for _ in 0..50 {
-                let middle = 0.5 * (near + far);
-                *if (residual(stored, middle) > 0.0) == is_positive { &mut near } else { &mut far } = middle;
-            }
-            near
-        };
-        let mut mean = 0.0;
-        for panel in 0..PANELS {
-            for (offset, weight) in GAUSS {
-                let sides: &[f64] = if offset == 0.0 { &[1.0] } else { &[-1.0, 1.0] };
-                for side in sides {
-                    mean += 0.5 * weight * level_at((panel as f64 + 0.5 + 0.5 * side * offset) / PANELS as f64);
-                }
+        })
+    }
+}
+
+/// A storage's level, averaged over what it takes up. Between its two ends the law, a `residual` in what is stored and
+/// in the level, is solved by bisection.
+pub fn mean_level([stored, level]: [[f64; 2]; 2], mut residual: impl FnMut(f64, f64) -> f64) -> f64 {
+    let mut level_at = |fraction: f64| {
+        let stored = stored[0] + fraction * (stored[1] - stored[0]);
+        let [mut near, mut far] = level;
+        let is_positive = residual(stored, near) > 0.0;
+        for _ in 0..50 {
+            let middle = 0.5 * (near + far);
+            *if (residual(stored, middle) > 0.0) == is_positive { &mut near } else { &mut far } = middle;
+        }
+        near
+    };
+    let mut mean = 0.0;
+    for panel in 0..PANELS {
+        for (offset, weight) in GAUSS {
+            let sides: &[f64] = if offset == 0.0 { &[1.0] } else { &[-1.0, 1.0] };
+            for side in sides {
+                mean += 0.5 * weight * level_at((panel as f64 + 0.5 + 0.5 * side * offset) / PANELS as f64);
             }
         }
-        mean / PANELS as f64
     }
+    mean / PANELS as f64
 }

@@ -9,6 +9,7 @@ use halfarrow_solve::linear::Lu;
 use halfarrow_solve::nonlinear::Effort;
 use halfarrow_solve::ode::Ode;
 
+use crate::evaluation::NEAR_ZERO;
 use crate::fault::Failure;
 use crate::mode::Mode;
 use crate::plant::Plant;
@@ -22,6 +23,8 @@ const MOST_MODES: usize = 100;
 /// At rest, a rate is below this share of its terms, and a step below the next share of its state.
 const RATE_SHARE: f64 = 1e-12;
 const STEP_SHARE: f64 = 1e-10;
+/// A share of the absolute tolerance.
+const NEGLIGIBLE: f64 = 1e-3;
 
 /// Why there is no rest.
 pub(crate) enum Unrest {
@@ -117,6 +120,8 @@ impl Search {
     fn run(&mut self, plant: &mut Plant) -> bool {
         let Some(mut rates) = self.rates(plant, &self.point) else { return false };
         if self.moving().all(|k| rates[k] == 0.0) {
+            let is_at_edge = !crate::all_finite(&plant.mode.kernel.values(&plant.mode.routines.rates, &plant.lookups));
+            self.tidy(plant, if is_at_edge { NEAR_ZERO } else { NEGLIGIBLE });
             return true;
         }
         let pattern = plant.pattern().clone();
@@ -136,7 +141,7 @@ impl Search {
             (self.point, rates) = (point, new_rates);
             plant.mode.kernel.drop_anchor();
             if size <= 1.0 && self.is_at_rest(plant, &rates) {
-                self.tidy(plant);
+                self.tidy(plant, NEGLIGIBLE);
                 return true;
             }
             // A linear mode that the longest steps do not bring to rest has none.
@@ -165,7 +170,8 @@ impl Search {
         let step: Vec<f64> = solve(rates.to_vec());
         let point: Vec<f64> = self.point.iter().zip(&step).map(|(value, step)| value + step).collect();
         let size = |step: &[f64]| {
-            let tolerance = |k: usize| STEP_SHARE * point[k].abs().max(self.point[k].abs()) + 1e-3 * self.scales[k];
+            let tolerance =
+                |k: usize| STEP_SHARE * point[k].abs().max(self.point[k].abs()) + NEGLIGIBLE * self.scales[k];
             self.moving().map(|k| step[k].abs() / tolerance(k)).fold(0.0, f64::max)
         };
         let new_rates = self.rates(plant, &point).filter(|_| crate::all_finite(&point))?;
@@ -190,9 +196,9 @@ impl Search {
         self.moving().all(|k| rates[k].abs() <= RATE_SHARE * terms[k] + 1e-9 * self.scales[k] / self.span)
     }
 
-    /// Makes zero what is only rounding away from it, if that is a rest too, and leaves the kernel there.
-    fn tidy(&mut self, plant: &mut Plant) {
-        let tidied = |(&value, scale): (&f64, &f64)| if value.abs() <= 1e-3 * scale { 0.0 } else { value };
+    /// Makes zero what is within a share of its tolerance, if that is a rest too, and leaves the kernel there.
+    fn tidy(&mut self, plant: &mut Plant, share: f64) {
+        let tidied = |(&value, scale): (&f64, &f64)| if value.abs() <= share * scale { 0.0 } else { value };
         let rough = self.point.clone();
         self.point = rough.iter().zip(&self.scales).map(tidied).collect();
         if !self.rates(plant, &self.point).is_some_and(|rates| self.is_at_rest(plant, &rates)) {

@@ -18,7 +18,7 @@ use crate::plant::Plant;
 use crate::{all_finite, uneven};
 
 /// A state this many absolute tolerances from zero may be taken as zero, where its rates are otherwise undefined.
-const NEAR_ZERO: f64 = 10.0;
+pub(crate) const NEAR_ZERO: f64 = 10.0;
 
 impl Plant<'_> {
     /// Evaluates a routine at the kernel's point, and returns whether all its values are finite.

@@ -13,7 +13,7 @@ use crate::driver::{Progress, run_on};
 use crate::fault::{Failure, short};
 use crate::mode::Recipe;
 use crate::plant::{Plant, Setup};
-use crate::{Analysis, Ending, Method, Observer, Settings, steady};
+use crate::{Analysis, DEFAULT_ATOL_SHARE, Ending, Method, Observer, Settings, steady};
 
 /// A point on the way is found to this tolerance, so that its error is far below that of a plot.
 const RTOL: f64 = 1e-9;
@@ -68,13 +68,12 @@ impl Snapshot {
     pub fn take(flat: &Flat, ports: &Ports, at: At, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
         let settings = &Settings { method: Method::Auto, ..settings.clone() };
         let sitter = Sitter { flat, ports, settings };
+        let atol = settings.atol.or(Some(DEFAULT_ATOL_SHARE * settings.rtol));
+        let tight = &Settings { rtol: settings.rtol.min(RTOL), atol, ..settings.clone() };
         let taken = match at {
             At::Start | At::Time(0.0) => sitter.at_start(),
-            At::Steady => steady::find(sitter),
-            At::Time(time) => {
-                let tight = &Settings { rtol: settings.rtol.min(RTOL), ..settings.clone() };
-                Sitter { settings: tight, ..sitter }.at_time(time).or_else(|_| sitter.at_time(time))
-            }
+            At::Steady => steady::find(Sitter { settings: tight, ..sitter }),
+            At::Time(time) => Sitter { settings: tight, ..sitter }.at_time(time).or_else(|_| sitter.at_time(time)),
         };
         taken.map_err(|failure| failure.diagnostics)
     }

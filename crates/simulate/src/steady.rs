@@ -41,7 +41,7 @@ enum Finding {
 
 pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
     let mut plant = sitter.start()?;
-    let is_linear = plant.mode.is_linear() && sitter.flat.relations.is_empty() && plant.lookups.histories.is_empty();
+    let is_linear = plant.mode.is_linear() && sitter.flat.relations.is_empty() && !is_timed(&plant);
     let (mut stop, mut finding) = (plant.setup.span, examine(sitter, &mut plant, &Tail::default()));
     drop(plant);
     let (mut distant, mut reason, mut work) = (None, None, 0);
@@ -50,7 +50,9 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
             Finding::Reached(snapshot) => return Ok(snapshot),
             Finding::Distant(snapshot) if is_linear => return Ok(snapshot),
             Finding::Distant(snapshot) => distant = Some(snapshot),
-            Finding::Nothing(failure) | Finding::Driven(failure) if is_linear => return Err(failure),
+            Finding::Nothing(failure) if is_linear => return Err(failure),
+            // By then the model has had time to switch the source off.
+            Finding::Driven(failure) if run >= 2 => return Err(failure),
             Finding::Nothing(failure) => reason = Some(failure),
             Finding::Driven(failure) => (distant, reason) = (None, Some(failure)),
             Finding::Waiting(time, failure) => (distant, reason, stop) = (None, Some(failure), stop.max(2.0 * time)),
@@ -138,8 +140,12 @@ fn examine(sitter: Sitter, plant: &mut Plant, tail: &Tail) -> Finding {
         return Finding::Nothing(none("a timer keeps running".into()).into());
     }
     match reached.differ(plant, NEAR) {
-        None if held == plant.mode.kernel.held() || tail.is_long => Finding::Reached(sitter.note_rest(plant)),
         _ if is_timed && tail.events > 2 => Finding::Driven(none("time keeps causing events".into()).into()),
+        // A source that has died away may have left something in a storage.
+        _ if is_timed && (length <= sitter.settings.stop.max(sitter.settings.interval) || tail.events > 0) => {
+            Finding::Distant(sitter.note_rest(plant))
+        }
+        None if held == plant.mode.kernel.held() || tail.is_long => Finding::Reached(sitter.note_rest(plant)),
         _ => Finding::Distant(sitter.note_rest(plant)),
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use halfarrow_equations::quoted_list;
-use halfarrow_expr::ExprId;
-use halfarrow_model::{Account, Cargo, Column, Flat, Kind, Law, NodeId};
+use halfarrow_equations::{mean_level, quoted_list};
+use halfarrow_expr::{ExprId, Graph, Leaf, Memo, NoTables, VarId};
+use halfarrow_model::{Account, Cargo, Column, Flat, Kind, Law, NodeId, Quantity};
 use halfarrow_simulate::{Ending, Observer, Settings};
 use halfarrow_syntax::Diagnostic;
 
@@ -58,13 +58,43 @@ pub(super) struct Ledger {
     pub remarks: Vec<Diagnostic>,
     first: Vec<Reading>,
     last: Vec<Reading>,
+    curves: Vec<Curve>,
+    graph: Graph,
+}
+
+/// A storage with a law of its own. Its account misses what an action writes to it.
+struct Curve {
+    entry: usize,
+    law: ExprId,
+    /// What it stores and its level, with their last values. Their columns follow those of the entries.
+    variables: [VarId; 2],
+    last: [f64; 2],
+    written: f64,
+}
+
+impl Curve {
+    /// The energy that it takes to move along the law to `now`.
+    fn work(&self, graph: &Graph, now: [f64; 2]) -> f64 {
+        let residual = |stored: f64, level: f64| {
+            graph.evaluate(self.law, &mut Memo::default(), &NoTables, |leaf| match leaf {
+                Leaf::Var(var) if var == self.variables[0] => stored,
+                Leaf::Var(var) if var == self.variables[1] => level,
+                _ => f64::NAN,
+            })
+        };
+        let ends = [0, 1].map(|k| [self.last[k], now[k]]);
+        // A law that reads more than its own variables is taken to be straight.
+        let mean =
+            if residual(now[0], now[1]).is_nan() { 0.5 * (self.last[1] + now[1]) } else { mean_level(ends, residual) };
+        mean * (now[0] - self.last[0])
+    }
 }
 
 impl Ledger {
     pub fn keep(mut flat: Flat, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
         flat.infer_heat();
-        let (first, last, entries, remarks) = Default::default();
-        let mut ledger = Self { entries, lost: [0.0; 2], time: 0.0, remarks, first, last };
+        let (first, last, entries, remarks, curves, graph) = Default::default();
+        let mut ledger = Self { entries, lost: [0.0; 2], time: 0.0, remarks, first, last, curves, graph };
         let columns = ledger.open_accounts(&mut flat);
         if ledger.entries.is_empty() {
             let error = match ledger.remarks.pop() {
@@ -122,6 +152,11 @@ impl Ledger {
                 let held = if part == Part::Storage { flat.stored_energy(node) } else { None };
                 let column = |expr: ExprId| Column { path: format!("{path}.power"), expr, unit: None };
                 columns.extend([power, energy, held.unwrap_or(energy)].map(column));
+                if let (None, Kind::Capacitor(Law::Implicit(law)) | Kind::Inertia(Law::Implicit(law))) = (held, kind) {
+                    let level = if matches!(kind, Kind::Inertia(_)) { Quantity::Flow } else { Quantity::Effort };
+                    let variables = [Quantity::Stored, level].map(|quantity| flat.quantity(node, quantity));
+                    self.curves.push(Curve { entry: self.entries.len(), law, variables, last: [0.0; 2], written: 0.0 });
+                }
                 let is_modulated = matches!(kind, Kind::Capacitor(Law::Linear(value)) | Kind::Inertia(Law::Linear(value))
                     if !is_heat && flat.exprs.constant(value).is_none());
                 let (kind, [energy, modulation, activity]) = (kind.type_name(), [0.0; 3]);
@@ -137,6 +172,10 @@ impl Ledger {
                     is_modulated,
                 });
             }
+        }
+        columns.extend(self.curves.iter().flat_map(|curve| curve.variables).map(|variable| flat.column_of(variable)));
+        if !self.curves.is_empty() {
+            self.graph = flat.exprs.clone();
         }
         if !uncounted.is_empty() {
             let message = format!(
@@ -194,8 +233,17 @@ impl Observer for Ledger {
     }
 
     fn sample(&mut self, time: f64, values: &[f64], is_jump: bool) {
-        let now: Vec<Reading> =
+        let (values, curves) = values.split_at(3 * self.entries.len());
+        let mut now: Vec<Reading> =
             values.chunks_exact(3).map(|it| Reading { power: it[0], energy: it[1], held: it[2] }).collect();
+        for (curve, values) in self.curves.iter_mut().zip(curves.chunks_exact(2)) {
+            let is_unbooked = self.last.get(curve.entry).is_some_and(|last| last.energy == now[curve.entry].energy);
+            if is_jump && is_unbooked && values[0] != curve.last[0] {
+                curve.written += curve.work(&self.graph, [values[0], values[1]]);
+            }
+            curve.last = [values[0], values[1]];
+            now[curve.entry].held += curve.written;
+        }
         if self.first.is_empty() {
             self.first.clone_from(&now);
         } else if is_jump {

@@ -45,6 +45,11 @@ pub fn energy(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
         }
         sheet.blocks.extend(balance.blocks(ledger.time, request));
     }
+    if let Some(balance) = balances.iter().rev().max_by_key(|balance| (balance.activity > 0.0, balance.ranking.len())) {
+        let shares = balance.ranking.iter().map(|&entry| (entry.path.as_str(), balance.share(entry).unwrap_or(0.0)));
+        let name = if balance.cargo == Cargo::Heat { "activity in heat" } else { "activity" };
+        sheet.svg = Some(halfarrow_render::bar_chart(&subject.title, name, &shares.collect::<Vec<_>>()));
+    }
     let entries: Vec<(&Balance, &Entry)> =
         balances.iter().flat_map(|&balance| balance.entries().map(move |entry| (balance, entry))).collect();
     sheet.labels = Some(("element".into(), entries.iter().map(|(_, entry)| entry.path.clone()).collect()));
