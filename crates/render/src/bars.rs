@@ -1,8 +1,8 @@
-//! Draws shares of a whole as horizontal bars.
+//! Draws shares of a whole, or values, as horizontal bars.
 
 use crate::axis::Axis;
-use crate::label;
 use crate::page::{Frame, Svg, colour, width_of};
+use crate::{label, short_number, spread};
 
 const PAGE_WIDTH: f64 = 660.0;
 const PITCH: f64 = 22.0;
@@ -36,5 +36,40 @@ pub fn bar_chart(title: &str, caption: &str, bars: &[(&str, f64)]) -> String {
         svg.text(end + 6.0, y + 4.5, r#"text-anchor="start""#, &number);
     }
     svg.bottom_axis(frame, &axis, &axis.caption(&label(caption, 60), Some("%")));
+    svg.finish()
+}
+
+/// Each bar has a name, a unit and a finite value. Those with the same unit stand together and share a scale.
+pub fn value_bars(title: &str, bars: &[(&str, Option<&str>, f64)]) -> String {
+    const GAP: f64 = 14.0;
+    let drawn: Vec<_> = spread(bars.len(), MOST_BARS).map(|k| bars[k]).collect();
+    let mut units: Vec<Option<&str>> = Vec::new();
+    drawn.iter().for_each(|bar| units.extend(Some(bar.1).filter(|unit| !units.contains(unit))));
+    let value = |bar: &(&str, Option<&str>, f64)| format!("{} {}", short_number(bar.2), label(bar.1.unwrap_or(""), 16));
+    let left = (drawn.iter().map(|bar| width_of(&label(bar.0, LONGEST_NAME))).fold(20.0, f64::max) + 22.0).round();
+    let width = PAGE_WIDTH - left - drawn.iter().map(|bar| width_of(&value(bar))).fold(20.0, f64::max) - 24.0;
+    let mut title = label(title, 70);
+    if drawn.len() < bars.len() {
+        title += &format!(" ({} of {})", drawn.len(), bars.len());
+    }
+    let mut svg = Svg::new([PAGE_WIDTH, 48.0 + PITCH * drawn.len() as f64 + GAP * units.len() as f64], 15.0, &title);
+    let mut top = 48.0;
+    for (series, &unit) in units.iter().enumerate() {
+        let group = || drawn.iter().filter(|bar| bar.1 == unit);
+        let (low, high) = group().fold((0.0f64, 0.0f64), |(low, high), bar| (low.min(bar.2), high.max(bar.2)));
+        // Halves keep the range finite.
+        let x = |value: f64| {
+            left + if high > low { width * ((value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0)) } else { 0.0 }
+        };
+        svg.path(&format!("M{:.1} {top}v{}", x(0.0), PITCH * group().count() as f64), r##"stroke="#888888""##);
+        for bar in group() {
+            let (y, style) = (top + 0.5 * PITCH, format!(r#"stroke="{}" stroke-width="14""#, colour(series % 6, 6)));
+            svg.path(&format!("M{:.1} {y}H{:.1}", x(0.0), x(bar.2)), &style);
+            svg.text(left - 7.0, y + 4.5, r#"text-anchor="end""#, &label(bar.0, LONGEST_NAME));
+            svg.text(x(bar.2.max(0.0)) + 6.0, y + 4.5, r#"text-anchor="start""#, &value(bar));
+            top += PITCH;
+        }
+        top += GAP;
+    }
     svg.finish()
 }

@@ -14,7 +14,7 @@ mod png;
 mod svg;
 mod terminal;
 
-pub use bars::bar_chart;
+pub use bars::{bar_chart, value_bars};
 pub use chart::{Chart, Mark, Pane, Scale, Spacing};
 pub use font::{DRAWING_FONT, parse_svg, text_width};
 pub use page::Glyph;

@@ -21,6 +21,7 @@ const GROWTH: f64 = 20.0;
 /// Steps times states, over all runs. A small model counts as having `LEAST_STATES`.
 const MOST_WORK: usize = 20_000_000;
 const LEAST_STATES: usize = 50;
+const CIRCLING_STEPS: usize = 5000;
 /// A run has reached a rest if it is within this share of it, and is at rest itself if it moves by less than the next.
 const NEAR: f64 = 1e-3;
 const STILL: f64 = 1e-6;
@@ -44,12 +45,20 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
     let is_linear = plant.mode.is_linear() && sitter.flat.relations.is_empty() && !is_timed(&plant);
     let (mut stop, mut finding) = (plant.setup.span, examine(sitter, &mut plant, &Tail::default()));
     drop(plant);
-    let (mut distant, mut reason, mut work) = (None, None, 0);
+    let (mut distant, mut reason, mut work, mut steps) = (None, None, 0, 0);
     for run in 0.. {
         match finding {
             Finding::Reached(snapshot) => return Ok(snapshot),
             Finding::Distant(snapshot) if is_linear => return Ok(snapshot),
-            Finding::Distant(snapshot) => distant = Some(snapshot),
+            Finding::Distant(snapshot) => {
+                // A model that has swung this often about one rest is not on its way to another.
+                let is_circling =
+                    steps > CIRCLING_STEPS && distant.as_ref().is_some_and(|last| snapshot.is_near(last, STILL));
+                distant = Some(snapshot);
+                if is_circling {
+                    break;
+                }
+            }
             Finding::Nothing(failure) if is_linear => return Err(failure),
             // By then the model has had time to switch the source off.
             Finding::Driven(failure) if run >= 2 => return Err(failure),
@@ -61,8 +70,10 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
             break;
         }
         let tail = std::cell::RefCell::new(Tail { from: 0.5 * stop, ..Tail::default() });
+        steps = 0;
         let watch = |plant: &Plant, progress| {
             tail.borrow_mut().follow(plant, progress);
+            steps += 1;
             work += plant.mode.program.known.max(LEAST_STATES);
             if work > MOST_WORK { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
@@ -91,6 +102,14 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
     let note = "the model does not settle at this steady state by itself: it is undamped, unstable or very slow";
     snapshot.structure.diagnostics.push(Diagnostic::note(note));
     Ok(snapshot)
+}
+
+impl Snapshot {
+    fn is_near(&self, other: &Self, share: f64) -> bool {
+        let (Ok(own), Ok(others)) = (&self.point, &other.point) else { return false };
+        let differs = |(a, b): (&f64, &f64)| (a - b).abs() > share * a.abs().max(b.abs()) + self.setup.atol;
+        self.held == other.held && !own.iter().zip(others).any(differs)
+    }
 }
 
 fn none(why: String) -> Diagnostic {

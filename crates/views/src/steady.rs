@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::listing::{code, number, shortened, text};
 use crate::structure::{switch_table, switches};
-use crate::{Refusal, Request, Sheet, Subject};
+use crate::{Format, Refusal, Request, Sheet, Subject};
 
 const MOST_DENSE_STATES: usize = 300;
 
@@ -25,8 +25,12 @@ pub fn steady(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let stability = stability(&subject);
     blocks.extend(stability.map(|(_, sentence)| Block::prose(sentence)));
     blocks.extend(switch_table(&subject.flat, &snapshot.structure, request));
+    let bars = values().filter(|(_, value)| value.is_finite());
+    let bars: Vec<_> = bars.map(|(signal, &value)| (signal.path.as_str(), signal.unit.as_deref(), value)).collect();
+    let is_drawn = matches!(request.format, Format::Svg | Format::Png);
     Ok(Sheet {
         blocks,
+        svg: is_drawn.then(|| halfarrow_render::value_bars(&format!("{}: steady state", subject.title), &bars)),
         json: json!({
             "values": Value::from_iter(values().map(|(signal, &value)| (signal.path.clone(), value + 0.0))),
             "stability": stability.map(|(word, _)| word),

@@ -9,7 +9,7 @@ use halfarrow_model::Cargo;
 use serde_json::{Value, json};
 
 use crate::listing::{code, number, shortened, text};
-use crate::{Refusal, Request, Sheet, Subject};
+use crate::{Format, Refusal, Request, Sheet, Subject};
 use ledger::{Entry, Ledger, Part};
 
 /// The elements that together have less than this share of the activity are named as the ones to leave out.
@@ -48,7 +48,18 @@ pub fn energy(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     if let Some(balance) = balances.iter().rev().max_by_key(|balance| (balance.activity > 0.0, balance.ranking.len())) {
         let shares = balance.ranking.iter().map(|&entry| (entry.path.as_str(), balance.share(entry).unwrap_or(0.0)));
         let name = if balance.cargo == Cargo::Heat { "activity in heat" } else { "activity" };
-        sheet.svg = Some(halfarrow_render::bar_chart(&subject.title, name, &shares.collect::<Vec<_>>()));
+        let svg = halfarrow_render::bar_chart(&subject.title, name, &shares.collect::<Vec<_>>());
+        match request.format {
+            Format::Svg | Format::Png => sheet.svg = Some(svg),
+            Format::Html | Format::Pdf if balance.ranking.len() > 1 && balance.activity > 0.0 => {
+                sheet.blocks.push(Block::Figure {
+                    svg,
+                    caption: format!("Each element's share of the {name}."),
+                    text: String::new(),
+                });
+            }
+            _ => {}
+        }
     }
     let entries: Vec<(&Balance, &Entry)> =
         balances.iter().flat_map(|&balance| balance.entries().map(move |entry| (balance, entry))).collect();
