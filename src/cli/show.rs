@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use halfarrow::{Format, Method, Options, ShowOptions, View};
-use halfarrow_formats::Target;
+use halfarrow::{Format, Method, Options, ShowOptions, Simulation, View};
 
-use super::Outcome;
 use super::args::{ModelArgs, Paths, SituationArgs, SolverArgs, given, paths};
 use super::messages::{self, cannot_write, report, wrong_call};
+use super::{Outcome, interrupt, outputs};
 
 const VIEWS: [(&str, &str); 19] = [
     ("graph", "The bond graph and the charts, drawn"),
@@ -181,16 +180,16 @@ fn each(lists: &[Paths]) -> impl Iterator<Item = &String> {
 fn write(view: View, model: &ModelArgs, args: &CommonArgs, options: ShowOptions) -> Outcome {
     let standard_output = [PathBuf::from("-")];
     let files = if args.output.is_empty() { &standard_output[..] } else { &args.output };
-    let mut targets = Vec::new();
-    for file in files {
-        targets.push((
-            file,
-            format(view, args, file)?,
-            Target::create(file).map_err(|error| cannot_write(file, &error))?,
-        ));
-    }
+    interrupt::install();
+    let target = |file| Ok((file, format(view, args, file)?, outputs::open(file)?));
+    let targets = files.iter().map(PathBuf::as_path).map(target).collect::<Outcome<Vec<_>>>()?;
     let options = options.at(args.situation.at).inputs(each(&args.from)).outputs(each(&args.to)).all(args.all);
     let model = args.situation.load(model).map_err(report)?;
+    // Finding the files that the model reads takes time, and only one that exists can be among them.
+    let simulation =
+        args.output.iter().any(|file| file.is_file()).then(|| model.prepare(&Options::new()).ok()).flatten();
+    outputs::refuse_clashes(args.output.iter(), simulation.as_ref().map_or(&[], Simulation::files))?;
+    drop(simulation);
     for (index, (file, format, target)) in targets.into_iter().enumerate() {
         let shown = model.show(view, format, &options).map_err(report)?;
         target.put(shown.bytes()).or_else(|error| cannot_write(file, &error).into_outcome())?;

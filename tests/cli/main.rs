@@ -7,6 +7,7 @@ mod files;
 mod messages;
 mod outputs;
 mod run;
+mod show;
 #[cfg(target_os = "linux")]
 mod system;
 
