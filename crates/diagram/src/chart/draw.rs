@@ -24,10 +24,19 @@ pub(super) fn picture(sequence: &Sequence, grid: &Grid) -> Picture {
     let mut symbols: Vec<Picture> = grid.items.iter().map(symbol).collect();
     let bounds: Vec<Rect> = symbols.iter().map(Picture::bounds).collect();
     let columns = columns(grid, &bounds);
-    let placed = grid.items.iter().zip(&bounds).map(|(item, bounds)| bounds.moved(point(columns[item.column], 0.0)));
-    let all = Rect::enclosing(placed);
-    let mut links =
-        Links::new(grid, &columns, [all.min.x.min(-OVERHANG), all.max.x.max(columns[columns.len() - 1] + OVERHANG)]);
+    let sides = |members: &Vec<usize>| {
+        let placed = members.iter().map(|&item| bounds[item].moved(point(columns[grid.items[item].column], 0.0)));
+        let ends = members.iter().map(|&item| &grid.items[item]).flat_map(|item| {
+            item.ins
+                .iter()
+                .map(|&link| grid.links[link].end)
+                .chain(item.outs.iter().map(|&link| grid.links[link].start))
+        });
+        let bars = ends.map(|column| Rect::around(point(columns[column], 0.0), point(2.0 * OVERHANG, 0.0)));
+        let all = Rect::enclosing(placed.chain(bars));
+        [all.min.x, all.max.x]
+    };
+    let mut links = Links::new(grid, &columns, &grid.layers.iter().map(sides).collect::<Vec<_>>());
 
     let (mut picture, mut top) = (Picture::default(), 0.0);
     for (layer, members) in grid.layers.iter().enumerate() {

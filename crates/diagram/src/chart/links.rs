@@ -34,8 +34,8 @@ pub(super) struct Links {
 }
 
 impl Links {
-    /// `columns` are their places, and `sides` the two edges of all that stands in them.
-    pub fn new(grid: &Grid, columns: &[f64], sides: [f64; 2]) -> Self {
+    /// `columns` are their places, and `sides` the two edges of each layer.
+    pub fn new(grid: &Grid, columns: &[f64], sides: &[[f64; 2]]) -> Self {
         #[derive(PartialEq, Eq, PartialOrd, Ord)]
         enum Key {
             Item(usize),
@@ -47,12 +47,9 @@ impl Links {
             for link in item.outs.iter().map(|&link| &grid.links[link]) {
                 let (channel, target) = (item.layer + 1, &grid.items[link.to]);
                 if !link.goes_up {
-                    let shared = if matches!(target.what, What::Step(_)) { link.to } else { number };
-                    let key = if matches!((item.what, target.what), (What::Transition(_), What::Passage)) {
-                        link.to
-                    } else {
-                        shared
-                    };
+                    // Links out of one step share a line, and so do links into one.
+                    let key = if matches!(item.what, What::Step(_)) { number } else { link.to };
+                    let key = if matches!(target.what, What::Transition(_)) { number } else { key };
                     let net = channels[channel].entry(Key::Item(key)).or_default();
                     net.tops.push(columns[link.start]);
                     net.bottoms.push(columns[link.end]);
@@ -112,19 +109,20 @@ impl Links {
     }
 }
 
-/// Short links run inside long ones.
-fn lanes(reaches: BTreeMap<Lane, [usize; 2]>, sides: [f64; 2]) -> BTreeMap<Lane, (f64, Vec<f64>)> {
+/// Each runs outside the layers that it passes or meets, and short ones inside long ones.
+fn lanes(reaches: BTreeMap<Lane, [usize; 2]>, sides: &[[f64; 2]]) -> BTreeMap<Lane, (f64, Vec<f64>)> {
     let mut reaches: Vec<_> = reaches.into_iter().collect();
     reaches.sort_by_key(|&(_, [top, bottom])| bottom - top);
-    let (mut lanes, mut placed) = (BTreeMap::new(), Vec::<(bool, [usize; 2], usize)>::new());
-    for (lane @ (_, is_left), [top, bottom]) in reaches {
-        let inner = placed.iter().filter(|&&(side, other, _)| side == is_left && other[0] <= bottom && top <= other[1]);
-        let depth = 1 + inner.map(|&(.., depth)| depth).max().unwrap_or(0);
-        placed.push((is_left, [top, bottom], depth));
-        let x = if is_left { sides[0] - LANE * depth as f64 } else { sides[1] + LANE * depth as f64 };
-        lanes.insert(lane, (x, Vec::new()));
-    }
-    lanes
+    let around = |channel: usize| sides[channel.saturating_sub(1)..sides.len().min(channel + 1)].iter();
+    let outermost = |a: [f64; 2], b: &[f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+    let mut edges: Vec<_> = (0..=sides.len()).map(|channel| around(channel).fold([0.0; 2], outermost)).collect();
+    let place = |(lane @ (_, is_left), [top, bottom]): (Lane, [usize; 2])| {
+        let (side, [left, right]) = (usize::from(!is_left), edges[top..=bottom].iter().fold([0.0; 2], outermost));
+        let x = [left - LANE, right + LANE][side].round();
+        edges[top..=bottom].iter_mut().for_each(|edge| edge[side] = x);
+        (lane, (x, Vec::new()))
+    };
+    reaches.into_iter().map(place).collect()
 }
 
 /// Links that leave sideways run highest. Of those that shift to the right the last runs above the first, and of those

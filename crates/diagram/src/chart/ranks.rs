@@ -1,5 +1,7 @@
 //! Puts the steps of a sequence in rows, so that few links go up, and cuts a long sequence into parts.
 
+use std::collections::VecDeque;
+
 use super::{Sequence, Step, Transition};
 
 /// The rows of a sequence that is still drawn whole, and of each part of a longer one.
@@ -65,40 +67,55 @@ pub(super) fn row_of(transition: &Transition, ranks: &[usize]) -> usize {
     transition.from.iter().map(|&step| ranks[step]).max().unwrap_or(0)
 }
 
-/// The longest paths from the first steps, without the links that a depth-first search finds to close a cycle.
+/// The longest paths from the first steps. Transitions are taken as a run would meet them, and a link that would close
+/// a cycle is left out.
 fn ranks(sequence: &Sequence) -> Vec<usize> {
-    // The transitions are numbered after the steps.
-    let steps = sequence.steps.len();
-    let mut next = vec![Vec::new(); steps];
-    for (number, transition) in (steps..).zip(&sequence.transitions) {
-        transition.from.iter().for_each(|&step| next[step].push(number));
-        next.push(transition.to.clone());
+    let Sequence { steps, transitions, .. } = sequence;
+    let mut leaving = vec![Vec::new(); steps.len()];
+    for (number, transition) in transitions.iter().enumerate() {
+        transition.from.iter().for_each(|&step| leaving[step].push(number));
     }
-    let is_first = |&step: &usize| {
-        matches!(
-            sequence.steps[step],
-            Step { is_initial: true, .. } | Step { is_activated: true, .. } | Step { is_entry: true, .. }
-        )
-    };
-    let (mut is_seen, mut finished) = (vec![false; next.len()], Vec::new());
-    for root in (0..steps).filter(is_first).chain(0..steps) {
-        let mut stack = Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some((root, 0)));
-        while let Some((vertex, done)) = stack.pop() {
-            let Some(&after) = next[vertex].get(done) else {
-                finished.push(vertex);
+    let mut awaited: Vec<_> = transitions.iter().map(|transition| transition.from.len()).collect();
+    // For each step, the transitions that lead down to it.
+    let mut entering: Vec<Vec<usize>> = vec![Vec::new(); steps.len()];
+    let mut is_met = vec![false; steps.len()];
+    let is_first = |&step: &usize| steps[step].is_initial || steps[step].is_activated || steps[step].is_entry;
+    for root in (0..steps.len()).filter(is_first).chain(0..steps.len()) {
+        let mut queue = VecDeque::from([root]);
+        while let Some(step) = queue.pop_front() {
+            if std::mem::replace(&mut is_met[step], true) {
                 continue;
-            };
-            stack.push((vertex, done + 1));
-            stack.extend((!std::mem::replace(&mut is_seen[after], true)).then_some((after, 0)));
+            }
+            for &number in &leaving[step] {
+                awaited[number] -= 1;
+                if awaited[number] == 0 {
+                    let is_above = ancestors(transitions, &entering, number);
+                    for &next in transitions[number].to.iter().filter(|&&next| !is_above[next] && !is_first(&next)) {
+                        entering[next].push(number);
+                        queue.push_back(next);
+                    }
+                }
+            }
         }
     }
-    let (mut ranks, mut is_ranked) = (vec![0; next.len()], vec![false; next.len()]);
-    for &vertex in finished.iter().rev() {
-        is_ranked[vertex] = true;
-        for &after in next[vertex].iter().filter(|&&after| !is_ranked[after]) {
-            ranks[after] = ranks[after].max(ranks[vertex] + usize::from(after < steps));
+    let (mut ranks, mut has_changed) = (vec![0; steps.len()], true);
+    while std::mem::take(&mut has_changed) {
+        for step in 0..steps.len() {
+            let rank = entering[step].iter().map(|&number| row_of(&transitions[number], &ranks) + 1).max().unwrap_or(0);
+            has_changed |= std::mem::replace(&mut ranks[step], rank) != rank;
         }
     }
-    ranks.truncate(steps);
     ranks
+}
+
+/// For each step, whether links lead down from it to this transition.
+fn ancestors(transitions: &[Transition], entering: &[Vec<usize>], transition: usize) -> Vec<bool> {
+    let (mut is_above, mut is_seen, mut open) =
+        (vec![false; entering.len()], vec![false; transitions.len()], vec![transition]);
+    while let Some(number) = open.pop() {
+        for &step in transitions[number].from.iter().filter(|&&step| !std::mem::replace(&mut is_above[step], true)) {
+            open.extend(entering[step].iter().filter(|&&earlier| !std::mem::replace(&mut is_seen[earlier], true)));
+        }
+    }
+    is_above
 }

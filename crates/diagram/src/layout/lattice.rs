@@ -9,31 +9,39 @@ pub(super) type Cell = [i32; 2];
 
 /// Skeletons up to this size are shaken hard, several times.
 const SMALL: usize = 40;
+/// How much more than the best another choice may cost.
+const NEARLY: f64 = 1.15;
 
-pub(super) fn cells(part: &Part) -> Vec<Cell> {
+/// Ways to lay the skeleton that are about equally good, the best first. There is at least one.
+pub(super) fn choices(part: &Part) -> Vec<Vec<Cell>> {
     let spanning = tree::cells(part);
     if part.edges.len() < part.nodes.len() {
-        return with_the_flow(part, spanning);
+        return vec![with_the_flow(part, spanning)];
     }
     let [rectified, rounded] = stress::guesses(part);
-    let mut best = (anneal::cost(part, &rectified), rectified.clone());
-    let is_small = part.nodes.len() <= SMALL;
-    let heats: &[f64] = if is_small { &[0.5, 1.2, 2.0] } else { &[0.4] };
-    let starts = heats.iter().flat_map(|&heat| [&rectified, &rounded, &spanning].map(|start| (heat, start)));
-    for (seed, (heat, start)) in (0..).zip(starts) {
-        if anneal::is_flawless(part, &best.1) {
-            break;
-        }
-        let cells = Search::new(part, start.clone(), seed).cooled_from(heat);
-        let cost = anneal::cost(part, &cells);
-        if cost < best.0 - 1e-9 {
-            best = (cost, cells);
-        }
+    let mut found = vec![rectified.clone()];
+    if !anneal::is_flawless(part, &rectified) {
+        let heats: &[f64] = if part.nodes.len() <= SMALL { &[0.5, 1.2, 2.0] } else { &[0.4] };
+        let starts = heats.iter().flat_map(|&heat| [&rectified, &rounded, &spanning].map(|start| (heat, start)));
+        found.extend(
+            (0..).zip(starts).map(|(seed, (heat, start))| Search::new(part, start.clone(), seed).cooled_from(heat)),
+        );
+        found.push(spanning);
     }
-    let cells = best.1;
-    let is_tall = extent(&cells, 1) > extent(&cells, 0)
-        || extent(&cells, 1) == extent(&cells, 0) && flow(part, &cells, 1).abs() > flow(part, &cells, 0).abs();
-    with_the_flow(part, if is_tall { transposed(&cells) } else { cells })
+    let mut found: Vec<_> = found.into_iter().map(|cells| (anneal::cost(part, &cells), cells)).collect();
+    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let most = NEARLY * found[0].0;
+    found
+        .into_iter()
+        .filter(|(cost, _)| *cost <= most)
+        .map(|(_, cells)| with_the_flow(part, lying(part, cells)))
+        .collect()
+}
+
+/// Turned so that it is no higher than wide.
+fn lying(part: &Part, cells: Vec<Cell>) -> Vec<Cell> {
+    let [level, upright] = [0, 1].map(|axis| (extent(&cells, axis), flow(part, &cells, axis).abs()));
+    if upright > level { transposed(&cells) } else { cells }
 }
 
 pub(super) fn transposed(cells: &[Cell]) -> Vec<Cell> {

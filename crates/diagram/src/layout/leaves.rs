@@ -105,7 +105,7 @@ impl Hub<'_> {
         (space, own)
     }
 
-    /// Labels are wide and low, so they stand in even rows on the two sides of a circle, clockwise from the top.
+    /// Labels are wide and low, so they stand in even rows on the two sides of a circle, clockwise from the left.
     fn fan(&self) -> Vec<(usize, Spot)> {
         let sizes = &self.net.sizes;
         let largest =
@@ -130,7 +130,9 @@ impl Hub<'_> {
             let is_free = |&target: &Point| {
                 attempt > 8 || space.is_free(Rect::around(hung(target, largest).centre, largest), MARGIN)
             };
-            let slots: Vec<_> = slots.filter(is_free).collect();
+            let mut slots: Vec<_> = slots.filter(is_free).collect();
+            let upper_left = slots.iter().filter(|slot| slot.x < 0.0 && slot.y <= 0.0).count();
+            slots.rotate_right(upper_left);
             if slots.len() >= self.leaves.len() {
                 let slot = |k: usize| slots[(2 * k + 1) * slots.len() / (2 * self.leaves.len())];
                 return self

@@ -60,7 +60,9 @@ pub(super) fn routes(
 
 fn clipped([from, to]: [Point; 2], [tail, head]: [Rect; 2]) -> Vec<Point> {
     let along = (to - from).unit();
-    vec![tail.exit(from, along), head.exit(to, -along)]
+    // A slanting stroke would poke into the box.
+    let aside = 0.7 * STROKE * along.x.abs().min(along.y.abs());
+    vec![tail.grown(aside).exit(from, along), head.grown(aside).exit(to, -along)]
 }
 
 fn round_the_corner(rect: Rect) -> Vec<Point> {

@@ -6,6 +6,7 @@
 //! The same scene always gets the same layout.
 
 mod anneal;
+mod compact;
 mod lattice;
 mod leaves;
 mod lines;
@@ -31,6 +32,8 @@ pub const MOST_LINKS: usize = 4_000;
 
 /// Centres lie on a grid of this pitch, and so do the lines that bend.
 const PITCH: f64 = 10.0;
+/// Between things that are not joined.
+const GAP: f64 = 22.0;
 
 /// In the coordinates of the model's `layout`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,8 +62,7 @@ impl Layout {
             return None;
         }
         let net = Net::new(scene);
-        let parts: Vec<_> =
-            net.parts().iter().map(|part| spread::fitted(&net, part, &lattice::cells(part), page)).collect();
+        let parts: Vec<_> = net.parts().iter().map(|part| spread::fitted(&net, part, page)).collect();
         let sizes: Vec<_> = parts.iter().map(|part| part.bounds.size()).collect();
         let mut spots = vec![Spot::default(); scene.nodes.len()];
         for (part, corner) in parts.iter().zip(in_rows(&sizes, page.x, 50.0)) {

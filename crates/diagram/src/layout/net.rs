@@ -136,6 +136,6 @@ pub(super) fn label_size(link: &Link, end: usize) -> Point {
 }
 
 fn room(link: &Link) -> Point {
-    let labels = label_size(link, 0) + label_size(link, 1) + point(36.0, 28.0);
+    let labels = label_size(link, 0) + label_size(link, 1) + point(44.0, 28.0);
     point(labels.x.max(LEAST.x), labels.y.max(LEAST.y))
 }

@@ -120,7 +120,7 @@ impl Router {
     fn toll(&self, (cell, way): State) -> u32 {
         let [along, across, beside] =
             if way % 2 == 0 { [LEVEL, UPRIGHT, BESIDE_LEVEL] } else { [UPRIGHT, LEVEL, BESIDE_UPRIGHT] };
-        let tolls = [(along, 400), (TIP, 200), (across, 90), (SLANT, 50), (NEAR_BLOCK, 8), (beside, 4)];
+        let tolls = [(along, 400), (TIP, 200), (across, 160), (SLANT, 50), (NEAR_BLOCK, 8), (beside, 4)];
         let marks = self.marks(cell);
         if marks == 0 {
             STEP

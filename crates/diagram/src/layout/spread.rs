@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::lattice::{Cell, folded, range, transposed};
+use super::compact::compacted;
+use super::lattice::{Cell, choices, folded, range, transposed};
 use super::leaves::Hub;
 use super::net::{Net, Part};
-use super::{Spot, up_to_grid};
+use super::{GAP, Spot, up_to_grid};
 use crate::geometry::{Point, Rect, point};
 
-/// Between the things in neighbouring cells.
-const GAP: f64 = 22.0;
 /// The flattest that a slanting edge may be, so that it passes the labels in its rows.
 const LEAST_SLOPE: f64 = 0.36;
 
@@ -20,24 +19,42 @@ pub(super) struct Spread {
     pub bounds: Rect,
 }
 
-/// As it is, or folded or turned if it then fits the page much better.
-pub(super) fn fitted(net: &Net, part: &Part, cells: &[Cell], page: Point) -> Spread {
-    const WORTH_FOLDING: f64 = 1.2;
-    const WORTH_TURNING: f64 = 1.45;
-    let scale = |spread: &Spread| (page.x / spread.bounds.size().x).min(page.y / spread.bounds.size().y).min(1.0);
-    let plain = spread(net, part, cells);
-    if scale(&plain) * WORTH_FOLDING >= 1.0 {
-        return plain;
+impl Spread {
+    fn new(net: &Net, spots: Vec<(usize, Spot)>) -> Self {
+        Self { bounds: bounds(net, &spots), spots }
     }
+
+    /// Common rows and columns look orderly, so they are given up only for a real gain.
+    fn squeezed(self, net: &Net) -> Self {
+        let area = |spread: &Self| spread.bounds.size().x * spread.bounds.size().y;
+        let tight = Self::new(net, compacted(net, &self.spots));
+        if area(&tight) < 0.88 * area(&self) { tight } else { self }
+    }
+}
+
+fn bounds(net: &Net, spots: &[(usize, Spot)]) -> Rect {
+    Rect::enclosing(spots.iter().map(|&(node, spot)| Rect::around(spot.centre, net.sizes[node])))
+}
+
+/// The best choice of cells as it is, or another one, or a folded or a turned one, if that fits the page much better.
+pub(super) fn fitted(net: &Net, part: &Part, page: Point) -> Spread {
+    const WORTH_ANOTHER: f64 = 1.1;
+    const WORTH_FOLDING: f64 = 1.2;
+    const WORTH_TURNING: f64 = 1.3;
+    let scale = |spread: &Spread| (page.x / spread.bounds.size().x).min(page.y / spread.bounds.size().y).min(1.0);
+    let choices = choices(part);
+    let plain = spread(net, part, &choices[0]).squeezed(net);
     let size = plain.bounds.size();
     let bands = (size.x / page.x).min((size.x * page.y / (page.x * (size.y + GAP))).sqrt()) as i32;
-    let folds = (bands - 1..=bands + 1).filter(|&bands| bands > 1).filter_map(|bands| folded(part, cells, bands));
-    let others = folds.map(|cells| (cells, WORTH_FOLDING)).chain([(transposed(cells), WORTH_TURNING)]);
+    let folds = (bands - 1..=bands + 1).filter(|&bands| bands > 1).filter_map(|bands| folded(part, &choices[0], bands));
+    let others = (choices[1..].iter().map(|cells| (cells.clone(), WORTH_ANOTHER)))
+        .chain(folds.map(|cells| (cells, WORTH_FOLDING)))
+        .chain(choices.iter().map(|cells| (transposed(cells), WORTH_TURNING)));
     let mut best = (scale(&plain), plain);
     for (cells, worth) in others {
-        let other = spread(net, part, &cells);
-        if scale(&other) / worth > best.0 {
-            best = (scale(&other) / worth, other);
+        if best.0 * worth < 1.0 {
+            let other = spread(net, part, &cells).squeezed(net);
+            best = if scale(&other) / worth > best.0 { (scale(&other) / worth, other) } else { best };
         }
     }
     best.1
@@ -56,10 +73,7 @@ fn spread(net: &Net, part: &Part, cells: &[Cell]) -> Spread {
         cluster
     };
     let clusters: Vec<_> = part.nodes.iter().enumerate().map(plan).collect();
-    let bounds = |spots: &[(usize, Spot)]| {
-        Rect::enclosing(spots.iter().map(|&(node, spot)| Rect::around(spot.centre, net.sizes[node])))
-    };
-    let extents: Vec<_> = clusters.iter().map(|cluster| bounds(cluster)).collect();
+    let extents: Vec<_> = clusters.iter().map(|cluster| bounds(net, cluster)).collect();
 
     let (mut columns, mut rows) = (Axis::new(cells, 0), Axis::new(cells, 1));
     separate(part, cells, &extents, &mut columns, &mut rows);
@@ -86,8 +100,7 @@ fn spread(net: &Net, part: &Part, cells: &[Cell]) -> Spread {
         let by = point(columns.at(cell[0]), rows.at(cell[1]));
         cluster.into_iter().map(move |(node, spot)| (node, spot.moved(by)))
     };
-    let spots: Vec<_> = clusters.into_iter().zip(cells).flat_map(place).collect();
-    Spread { bounds: bounds(&spots), spots }
+    Spread::new(net, clusters.into_iter().zip(cells).flat_map(place).collect())
 }
 
 /// Each row is a band of its own. In it, clusters keep off each other and off the upright edges that pass.

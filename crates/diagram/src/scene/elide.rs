@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use halfarrow_model::{NameId, Names};
 use rustc_hash::FxHashMap;
 
+use super::Focus;
 use super::bonds::Visible;
 use super::sight::Sight;
 use crate::sets::Sets;
 
-/// Members that stay at each end.
-const KEPT: i32 = 2;
 const LEAST_LEFT_OUT: i32 = 3;
 /// Arrays whose ends differ by no more than this are cut at the same indices, so that whole sections remain.
 const ALIKE: i32 = 2;
@@ -19,8 +18,8 @@ const ALIKE: i32 = 2;
 type Axis = (NameId, usize);
 
 /// Renumbers the nodes, and gives for each ellipsis what it stands for.
-pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], above: usize) -> FxHashMap<usize, Vec<String>> {
-    if sight.items.len() <= above {
+pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], focus: Focus) -> FxHashMap<usize, Vec<String>> {
+    if sight.items.len() <= focus.elide_above {
         return FxHashMap::default();
     }
     let mut ranges: BTreeMap<Axis, [i32; 2]> = BTreeMap::new();
@@ -28,7 +27,7 @@ pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], above: usize)
         let [low, high] = ranges.entry(axis).or_insert([index; 2]);
         (*low, *high) = (index.min(*low), index.max(*high));
     }
-    let middles = middles(ranges);
+    let middles = middles(ranges, focus.kept);
 
     let (mut sets, mut firsts) = (Sets::new(sight.items.len()), BTreeMap::new());
     let mut is_hidden = vec![false; sight.items.len()];
@@ -74,7 +73,7 @@ fn indices(names: &Names, name: NameId, root: NameId) -> impl Iterator<Item = (A
 }
 
 /// The first and the last index to be left out, for each axis that is long enough.
-fn middles(mut ranges: BTreeMap<Axis, [i32; 2]>) -> BTreeMap<Axis, [i32; 2]> {
+fn middles(mut ranges: BTreeMap<Axis, [i32; 2]>, kept: i32) -> BTreeMap<Axis, [i32; 2]> {
     let mut distinct: Vec<[i32; 2]> = ranges.values().copied().collect();
     distinct.sort_unstable();
     distinct.dedup();
@@ -84,7 +83,7 @@ fn middles(mut ranges: BTreeMap<Axis, [i32; 2]>) -> BTreeMap<Axis, [i32; 2]> {
             (low - ALIKE..=low + ALIKE).flat_map(|low| (high - ALIKE..=high + ALIKE).map(move |high| [low, high]));
         let alike = near.filter(|other| distinct.binary_search(other).is_ok());
         let [low, high] = alike.fold(*range, |[low, high], other| [low.max(other[0]), high.min(other[1])]);
-        *range = [low + KEPT, high - KEPT];
+        *range = [low + kept, high - kept];
         range[1] - range[0] + 1 >= LEAST_LEFT_OUT
     });
     ranges

@@ -21,6 +21,8 @@ pub struct Focus {
     pub flatten: bool,
     /// With more nodes than this, the middle members of long arrays are left out.
     pub elide_above: usize,
+    /// How many members then stay at each end.
+    pub kept: i32,
 }
 
 /// What is known of the model's causality.
@@ -102,7 +104,7 @@ impl Scene {
     pub fn new(flat: &Flat, findings: &Findings, focus: Focus) -> Self {
         let mut sight = Sight::new(flat, focus);
         let bonds = bonds::visible(&sight, findings);
-        let ellipses = elide::middle_members(&mut sight, &bonds, focus.elide_above);
+        let ellipses = elide::middle_members(&mut sight, &bonds, focus);
         let mut scene = Self { nodes: nodes::describe(&sight, findings, ellipses), ..Self::default() };
         scene.links = bonds::links(&sight, findings, &bonds, &scene.nodes);
         signals::add(&sight, &mut scene);

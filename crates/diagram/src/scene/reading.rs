@@ -10,7 +10,7 @@ pub(super) enum Read {
     Variable(VarId),
     /// The position of the switch with this name.
     Position(NameId),
-    /// A discrete, a step or a chart's signal.
+    /// A discrete, a chart, or a chart's step or signal.
     Memory(NameId),
 }
 

@@ -43,7 +43,7 @@ pub(super) fn add(sight: &Sight, scene: &mut Scene) {
     }
     for step in &flat.charts.steps {
         for action in step.on_entry.iter().chain(&step.on_exit) {
-            lines.add(Read::Memory(step.name), written(flat, &action.value));
+            lines.add(Read::Memory(flat.names.parent(step.name)), written(flat, &action.value));
         }
     }
 }
@@ -109,6 +109,7 @@ fn formulas(flat: &Flat) -> Vec<(NameId, ExprId)> {
     }
     for step in &flat.charts.steps {
         formulas.push((step.name, step.may_leave));
+        formulas.extend(step.postconditions.iter().map(|claim| (step.name, claim.holds.value)));
         let actions = step.on_entry.iter().chain(&step.on_exit);
         formulas.extend(actions.map(|action| (written(flat, &action.value), action.value.value)));
     }

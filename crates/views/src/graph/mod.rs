@@ -18,10 +18,12 @@ struct Medium {
     size: Point,
     /// With more nodes than this, the middles of long arrays are left out.
     elide_above: usize,
+    /// How many members then stay at each end.
+    kept: i32,
 }
 
-const SCREEN: Medium = Medium { size: Point { x: 1200.0, y: 900.0 }, elide_above: 300 };
-const PAGE: Medium = Medium { size: Point { x: 820.0, y: 1000.0 }, elide_above: 60 };
+const SCREEN: Medium = Medium { size: Point { x: 1200.0, y: 900.0 }, elide_above: 300, kept: 2 };
+const PAGE: Medium = Medium { size: Point { x: 820.0, y: 1000.0 }, elide_above: 50, kept: 1 };
 /// Of an array of charts, only so many are drawn unless all are asked for.
 const MOST_SEQUENCES: usize = 60;
 
@@ -97,7 +99,8 @@ impl Drawing {
                 "the switches have too many positions to try all, so more bonds than those marked may depend on the mode",
             ));
         }
-        let mut scene = Scene::new(flat, &findings, Focus { root, flatten, elide_above: medium.elide_above });
+        let mut scene =
+            Scene::new(flat, &findings, Focus { root, flatten, elide_above: medium.elide_above, kept: medium.kept });
         remarks.append(&mut scene.remarks);
         let mut sequences = chart::sequences(flat, &scene.charts);
         if medium.elide_above < usize::MAX && sequences.len() > MOST_SEQUENCES {
