@@ -7,6 +7,7 @@
 
 mod frequency;
 mod graph;
+mod noisy;
 mod rates;
 mod roots;
 mod state_space;
@@ -15,6 +16,7 @@ mod time;
 
 pub use frequency::{Asymptote, Crossing, Crossings, Jump, Margins, Samples, Sweep};
 pub use halfarrow_solve::linear::Complex;
+pub use noisy::Noisy;
 pub use roots::{Poles, Stability, Transfer};
 pub use state_space::{MOST_DENSE_STATES, StateSpace};
 pub use system::{Entry, System};

@@ -2,8 +2,8 @@
 
 use halfarrow_solve::linear::Lu;
 
-use crate::system::{add_product, column, compressed};
-use crate::{Entry, System, Unfit, largest, scatter};
+use crate::system::{DISTURBANCE, add_product, column, compressed};
+use crate::{Entry, Noisy, System, Unfit, largest, scatter};
 
 pub struct Rates {
     system: System,
@@ -12,11 +12,11 @@ pub struct Rates {
 }
 
 /// How one input acts on the states `ξ = x - shifts[0] u - shifts[1] u' - …`, whose rates have no derivative of `u`.
-pub struct Drive {
-    pub b: Vec<f64>,
+pub struct Drive<T = Noisy> {
+    pub b: Vec<T>,
     /// The outputs' parts in `u`, `u'` and so on. There is at least one.
-    pub d: Vec<Vec<f64>>,
-    pub shifts: Vec<Vec<f64>>,
+    pub d: Vec<Vec<T>>,
+    pub shifts: Vec<Vec<T>>,
 }
 
 impl Rates {
@@ -54,7 +54,7 @@ impl Rates {
         self.forced(states, vec![0.0; self.system.size()])
     }
 
-    fn drive(&mut self, input: usize) -> Drive {
+    fn drive(&mut self, input: usize) -> Drive<f64> {
         let mut drive = Drive { b: vec![0.0; self.system.states], d: Vec::new(), shifts: Vec::new() };
         for order in (0..self.system.b.len()).rev() {
             let [b, mut d] = self.forced(&drive.b, column(&self.system.b[order], input, self.system.size()));
@@ -85,7 +85,7 @@ impl Rates {
     }
 }
 
-/// As [`Rates`], but a result that is only rounding noise is exactly zero.
+/// As [`Rates`], but each result has its error, and one that is only rounding noise is exactly zero.
 pub struct CleanRates([Rates; 2]);
 
 impl CleanRates {
@@ -96,22 +96,16 @@ impl CleanRates {
         Ok(Self([Rates::new(system.clone())?, Rates::new(system.disturbed())?]))
     }
 
-    /// `A x` and `C x`.
-    pub fn free(&mut self, states: &[f64]) -> Result<[Vec<f64>; 2], Unfit> {
-        let [mut found, disturbed] = self.0.each_mut().map(|rates| rates.free(states));
-        found.iter_mut().zip(&disturbed).try_for_each(|(found, disturbed)| clean(found, disturbed))?;
-        Ok(found)
-    }
-
     /// `A` and `C`, by rows.
-    pub fn matrices(&mut self) -> Result<[Vec<Vec<f64>>; 2], Unfit> {
+    pub fn matrices(&mut self) -> Result<[Vec<Vec<Noisy>>; 2], Unfit> {
         let System { states, outputs, .. } = self.0[0].system;
-        let mut matrices = [states, outputs].map(|rows| vec![vec![0.0; states]; rows]);
+        let mut matrices = [states, outputs].map(|rows| vec![Vec::with_capacity(states); rows]);
         for state in 0..states {
             let mut unit = vec![0.0; states];
             unit[state] = 1.0;
-            for (matrix, column) in matrices.iter_mut().zip(self.free(&unit)?) {
-                matrix.iter_mut().zip(column).for_each(|(row, value)| row[state] = value);
+            let [found, disturbed] = self.0.each_mut().map(|rates| rates.free(&unit));
+            for (k, matrix) in matrices.iter_mut().enumerate() {
+                matrix.iter_mut().zip(cleaned(&found[k], &disturbed[k])?).for_each(|(row, entry)| row.push(entry));
             }
         }
         Ok(matrices)
@@ -119,25 +113,29 @@ impl CleanRates {
 
     /// Without the highest derivatives of the input, as far as they have no effect.
     pub fn drive(&mut self, input: usize) -> Result<Drive, Unfit> {
-        let [mut drive, disturbed] = self.0.each_mut().map(|rates| rates.drive(input));
-        clean(&mut drive.b, &disturbed.b)?;
-        let found = drive.d.iter_mut().chain(&mut drive.shifts);
-        found.zip(disturbed.d.iter().chain(&disturbed.shifts)).try_for_each(|(found, other)| clean(found, other))?;
-        let used = |parts: &[Vec<f64>]| parts.iter().rposition(|part| largest(part) > 0.0).map_or(0, |last| last + 1);
+        let [found, disturbed] = self.0.each_mut().map(|rates| rates.drive(input));
+        let all = |found: &[Vec<f64>], disturbed: &[Vec<f64>]| -> Result<Vec<_>, Unfit> {
+            found.iter().zip(disturbed).map(|(found, disturbed)| cleaned(found, disturbed)).collect()
+        };
+        let (d, shifts) = (all(&found.d, &disturbed.d)?, all(&found.shifts, &disturbed.shifts)?);
+        let mut drive = Drive { b: cleaned(&found.b, &disturbed.b)?, d, shifts };
+        let is_used = |part: &Vec<Noisy>| part.iter().any(|entry| !entry.is_zero());
+        let used = |parts: &[Vec<Noisy>]| parts.iter().rposition(is_used).map_or(0, |last| last + 1);
         drive.d.truncate(used(&drive.d).max(1));
         drive.shifts.truncate(used(&drive.shifts));
         Ok(drive)
     }
 }
 
-fn clean(found: &mut [f64], disturbed: &[f64]) -> Result<(), Unfit> {
-    for (found, disturbed) in found.iter_mut().zip(disturbed) {
-        if !found.is_finite() {
-            return Err(Unfit::Inaccurate);
-        }
-        if found.abs() <= 8.0 * (*found - disturbed).abs() {
-            *found = 0.0;
-        }
-    }
-    Ok(())
+fn cleaned(found: &[f64], disturbed: &[f64]) -> Result<Vec<Noisy>, Unfit> {
+    let clean = |(&found, disturbed): (&f64, &f64)| match (found - disturbed).abs() {
+        _ if !found.is_finite() => Err(Unfit::Inaccurate),
+        change if found.abs() <= 8.0 * change => Ok(Noisy::default()),
+        change => Ok(Noisy::within(found, 2.0 * f64::EPSILON.max(change / found.abs() / DISTURBANCE))),
+    };
+    found.iter().zip(disturbed).map(clean).collect()
+}
+
+pub fn values(numbers: &[Noisy]) -> Vec<f64> {
+    numbers.iter().map(|number| number.value).collect()
 }

@@ -1,6 +1,6 @@
 //! The dense matrices A, B, C and D.
 
-use crate::rates::{CleanRates, Drive};
+use crate::rates::{CleanRates, Drive, values};
 use crate::{System, Unfit};
 
 pub const MOST_DENSE_STATES: usize = 2000;
@@ -26,20 +26,21 @@ impl System {
         }
         let drives: Vec<Drive> = (0..self.inputs).map(|input| rates.drive(input)).collect::<Result<_, _>>()?;
         for (input, drive) in drives.iter().enumerate() {
-            if let Some(output) = drive.d[1..].iter().find_map(|part| part.iter().position(|&value| value != 0.0)) {
+            if let Some(output) = drive.d[1..].iter().find_map(|part| part.iter().position(|entry| !entry.is_zero())) {
                 return Err(Unfit::Improper { input, output });
             }
         }
         let matrix = |rows: usize, entry: &dyn Fn(&Drive, usize) -> f64| -> Vec<Vec<f64>> {
             (0..rows).map(|row| drives.iter().map(|drive| entry(drive, row)).collect()).collect()
         };
-        let shift = |order: usize| matrix(self.states, &|it, row| it.shifts.get(order).map_or(0.0, |part| part[row]));
-        let [a, c] = rates.matrices()?;
+        let shift =
+            |order: usize| matrix(self.states, &|it, row| it.shifts.get(order).map_or(0.0, |part| part[row].value));
+        let [a, c] = rates.matrices()?.map(|rows| rows.into_iter().map(|row| values(&row)).collect());
         Ok(StateSpace {
             a,
-            b: matrix(self.states, &|drive, row| drive.b[row]),
+            b: matrix(self.states, &|drive, row| drive.b[row].value),
             c,
-            d: matrix(self.outputs, &|drive, row| drive.d[0][row]),
+            d: matrix(self.outputs, &|drive, row| drive.d[0][row].value),
             shifts: (0..drives.iter().map(|drive| drive.shifts.len()).max().unwrap_or(0)).map(shift).collect(),
         })
     }

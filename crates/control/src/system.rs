@@ -5,8 +5,8 @@ use halfarrow_solve::linear::Pattern;
 use crate::graph::Graph;
 use crate::scatter;
 
-/// How far [`System::disturbed`] moves an entry: well beyond rounding, so that the effect is not missed by chance.
-const DISTURBANCE: f64 = 16.0 * f64::EPSILON;
+/// How many times its error [`System::disturbed`] moves an entry, so that the effect is not missed by chance.
+pub(crate) const DISTURBANCE: f64 = 16.0;
 
 /// An entry of a sparse matrix. It is finite, and no two share a place.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,14 @@ pub struct Entry {
     pub row: usize,
     pub column: usize,
     pub value: f64,
+    /// About how far rounding has moved it, if that is known to be more than its last digit.
+    pub error: f64,
+}
+
+impl Entry {
+    pub fn new(row: usize, column: usize, value: f64) -> Self {
+        Self { row, column, value, error: 0.0 }
+    }
 }
 
 /// With states `x`, extra unknowns `z` that keep the matrices sparse, and `w = (x, z)`:
@@ -60,7 +68,7 @@ impl System {
         let (from, to) = (|k: usize| (k == input).then_some(0), |k: usize| (k == output).then_some(0));
         type Place<'a> = &'a dyn Fn(usize) -> Option<usize>;
         let moved = |entry: &Entry, row: Place, column: Place| {
-            Some(Entry { row: row(entry.row)?, column: column(entry.column)?, value: entry.value })
+            Some(Entry { row: row(entry.row)?, column: column(entry.column)?, ..*entry })
         };
         let all = |entries: &[Entry], row: Place, column: Place| {
             entries.iter().filter_map(|entry| moved(entry, row, column)).collect()
@@ -85,7 +93,7 @@ impl System {
         let mut copy = self.clone();
         let entries = copy.a.iter_mut().chain(&mut copy.c).chain(copy.b.iter_mut().chain(&mut copy.d).flatten());
         for (entry, seed) in entries.chain(copy.delayed.iter_mut().map(|(entry, _)| entry)).zip(0..) {
-            entry.value *= 1.0 + DISTURBANCE * scatter(seed);
+            entry.value += DISTURBANCE * entry.error.max(f64::EPSILON * entry.value.abs()) * scatter(seed);
         }
         copy
     }

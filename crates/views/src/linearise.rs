@@ -11,6 +11,7 @@ use halfarrow_simulate::{Frozen, Values};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
 
+use crate::linear::NoisySlope;
 use crate::{Linear, Refusal, Subject};
 
 /// A gradient with more entries gets an unknown of its own.
@@ -132,12 +133,12 @@ pub(crate) fn linearise(subject: &Subject) -> Result<Linear, Refusal> {
                 (if output.is_some() { &mut system.c } else { &mut system.a }, places[slope.var].expect("it is needed"))
             }
         };
-        list.push(Entry { row, column, value });
+        list.push(Entry { row, column, value, error: slope.error });
     }
     for lag in &lags {
         let [row, column] = [lag.delayed, lag.source].map(|var| places[var].expect("it is needed"));
-        system.a.push(Entry { row, column: row, value: -1.0 });
-        system.delayed.push((Entry { row, column, value: 1.0 }, lag.seconds));
+        system.a.push(Entry::new(row, row, -1.0));
+        system.delayed.push((Entry::new(row, column, 1.0), lag.seconds));
     }
 
     let mut degrees = Memo::default();
@@ -163,6 +164,7 @@ struct Slope {
     row: usize,
     var: usize,
     formula: Scaled,
+    error: f64,
 }
 
 struct Lag {
@@ -277,9 +279,14 @@ impl Equations<'_> {
 
     /// The slopes, and how many links they have.
     fn slopes(&mut self, roots: &[ExprId]) -> (Vec<Slope>, usize) {
-        let (mut gradients, mut slopes) = (Gradients::<Scaled>::new(self.roles.len() as u32, WIDEST), Vec::new());
-        let mut add = |row, gradient: &[(u32, Scaled)]| {
-            slopes.extend(gradient.iter().map(|&(var, formula)| Slope { row, var: var as usize, formula }));
+        let (mut gradients, mut slopes) = (Gradients::<NoisySlope>::new(self.roles.len() as u32, WIDEST), Vec::new());
+        let mut add = |row, gradient: &[(u32, NoisySlope)]| {
+            slopes.extend(gradient.iter().map(|&(var, NoisySlope { formula, offset })| Slope {
+                row,
+                var: var as usize,
+                formula,
+                error: offset.error(),
+            }));
         };
         for (row, &root) in roots.iter().enumerate() {
             let column = |leaf| if let Leaf::Var(var) = leaf { Some(var.0) } else { None };
@@ -287,7 +294,7 @@ impl Equations<'_> {
         }
         for (link, gradient) in gradients.links().enumerate() {
             add(roots.len() + link, gradient);
-            add(roots.len() + link, &[((self.roles.len() + link) as u32, Scaled::constant(-1.0))]);
+            add(roots.len() + link, &[((self.roles.len() + link) as u32, NoisySlope::exact(-1.0))]);
         }
         (slopes, gradients.links().len())
     }

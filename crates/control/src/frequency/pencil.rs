@@ -93,11 +93,10 @@ impl Solver {
 
 /// `A + Σ A_k exp(-s lag_k) - s M`, with each complex entry as a block of four. The places do not depend on `s`.
 fn real_form(system: &System, s: Complex) -> Vec<Entry> {
-    let block =
-        |row: usize, column: usize, value: Complex| {
-            [(0, 0, value.re), (1, 1, value.re), (0, 1, -value.im), (1, 0, value.im)]
-                .map(|(down, right, value)| Entry { row: 2 * row + down, column: 2 * column + right, value })
-        };
+    let block = |row: usize, column: usize, value: Complex| {
+        [(0, 0, value.re), (1, 1, value.re), (0, 1, -value.im), (1, 0, value.im)]
+            .map(|(down, right, value)| Entry::new(2 * row + down, 2 * column + right, value))
+    };
     let plain = system.a.iter().flat_map(|it| block(it.row, it.column, it.value.into()).into_iter().take(2));
     let delayed = system.delayed.iter().flat_map(|(it, lag)| block(it.row, it.column, it.value * (-s * lag).exp()));
     plain.chain(delayed).chain((0..system.states).flat_map(|state| block(state, state, -s))).collect()

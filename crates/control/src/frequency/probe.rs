@@ -91,7 +91,10 @@ impl Point {
 
     /// The next point, with the phase that continues this one's. A root on the axis counts as slightly damped.
     pub fn continued(&self, next: Self) -> Self {
-        next.near(self.log.im + self.jump_to(&next).map_or(self.trend(&next).im, |order| -PI * f64::from(order)))
+        // Inside a resonance that is too narrow to resolve, the slopes tell only which way the phase turns.
+        let most = if self.width(&next) < HAIRLINE * HAIRLINE { 0.5 * PI } else { f64::INFINITY };
+        let turn = self.jump_to(&next).map_or(self.trend(&next).im.clamp(-most, most), |order| -PI * f64::from(order));
+        next.near(self.log.im + turn)
     }
 
     /// With whole turns added to bring the phase near to this one.

@@ -83,17 +83,17 @@ impl Survey {
             }
         }
         let lowest = straightest.iter().flatten().map(|point| point.frequency).fold(range[0], f64::min);
-        let asymptote = |point: Point| {
+        let at_rest = probe.at(Complex::ZERO, true);
+        let asymptote = |(point, at_rest): (&Option<Point>, Option<Point>)| {
+            let point = (*point)?;
             let order = point.slope.re.round();
             let log = point.log - order * Complex::new(0.0, point.frequency).ln();
-            Asymptote { order: order as i32, coefficient: log.exp().re }
+            // Zero itself is more accurate, unless a pole there that the pair does not show spoils it.
+            let is_better = |it: &Point| order == 0.0 && it.noise <= point.noise + point.bend().powi(2) + 1e-11;
+            let at_rest = at_rest.filter(|it| is_better(it) && (it.log.re - log.re).abs() < 1e-4);
+            Some(Asymptote { order: order as i32, coefficient: at_rest.map_or(log, |it| it.log).exp().re })
         };
-        Ok(Self {
-            range,
-            lowest,
-            asymptotes: straightest.iter().map(|point| point.map(asymptote)).collect(),
-            transfers,
-        })
+        Ok(Self { range, lowest, asymptotes: straightest.iter().zip(at_rest).map(asymptote).collect(), transfers })
     }
 }
 

@@ -19,6 +19,8 @@ const CHEAP: f64 = 1e5;
 const NARROWEST: f64 = 1e-9;
 /// A plot ends by itself after so many turns of the phase.
 const MOST_TURNS: f64 = 6.0;
+/// A delay's turns are all alike, so fewer will do.
+const MOST_DELAYED_TURNS: f64 = 2.0;
 
 pub struct Sweep {
     pub(super) probe: Probe,
@@ -28,6 +30,7 @@ pub struct Sweep {
     frequencies: Vec<f64>,
     range: [f64; 2],
     is_cut_short: bool,
+    most_turns: f64,
 }
 
 /// The response at rising frequencies.
@@ -54,7 +57,8 @@ impl Sweep {
         let mut probe = Probe::new(system);
         let survey = Survey::new(system, &mut probe)?;
         let (curves, range) = (vec![Vec::new(); survey.asymptotes.len()], survey.range);
-        let mut sweep = Self { probe, survey, curves, frequencies: Vec::new(), range, is_cut_short: false };
+        let most_turns = if system.delayed.is_empty() { MOST_TURNS } else { MOST_DELAYED_TURNS };
+        let mut sweep = Self { probe, survey, curves, frequencies: Vec::new(), range, is_cut_short: false, most_turns };
         let mut ends = [sweep.survey.lowest, range[1] * if system.delayed.is_empty() { 1e3 } else { 1.0 }];
         for crossover in sweep.outer_crossovers() {
             ends = [ends[0].min(crossover / 10.0), ends[1].max(crossover * 10.0)];
@@ -66,8 +70,12 @@ impl Sweep {
         sweep.range = wanted.unwrap_or(sweep.range);
         sweep.follow(sweep.seeds([ends[0].min(sweep.range[0] / 2.0), ends[1].max(sweep.range[1] * 1.1)]));
         if wanted.is_none() {
-            let end =
-                sweep.curves.iter().filter(|curve| !curve.is_empty()).map(|it| end_of_interest(it)).reduce(f64::max);
+            let end = sweep
+                .curves
+                .iter()
+                .filter(|curve| !curve.is_empty())
+                .map(|it| end_of_interest(it, most_turns))
+                .reduce(f64::max);
             let high = sweep.range[1].min(end.unwrap_or(f64::INFINITY)).min(sweep.reach().unwrap_or(f64::INFINITY));
             sweep.range = [sweep.range[0].min(10f64.powf(high.log10().floor() - 1.0)), high];
         }
@@ -86,7 +94,7 @@ impl Sweep {
 
     /// Where the gain has plunged for good, or the phase has turned so often that more would flatten a plot.
     pub fn end_of_interest(&self, pair: usize) -> f64 {
-        end_of_interest(&self.curves[pair])
+        end_of_interest(&self.curves[pair], self.most_turns)
     }
 
     /// Where the sweep stopped, if the response has too many resonances or turns to follow. Above it no margin is
@@ -156,8 +164,11 @@ impl Sweep {
     }
 
     fn unwrapped(&self, pair: usize, before: Option<Point>, point: Point) -> Option<Point> {
-        let asymptote = self.asymptote(pair)?;
-        Some(before.map_or(point.near(asymptote.phase()), |before| before.continued(point)))
+        let start = self.asymptote(pair)?.phase();
+        Some(match self.transfer(pair) {
+            Some(transfer) => point.near(start + transfer.turn(point.frequency)),
+            None => before.map_or(point.near(start), |before| before.continued(point)),
+        })
     }
 
     pub(super) fn sample(&mut self, frequency: f64) -> Sample {
@@ -245,13 +256,13 @@ fn may_touch_a_margin(point: &Point, next: &Point) -> bool {
             || may_touch([point, next].map(|it| wrapped(it.log.im + PI)), [point.slope.im, next.slope.im]))
 }
 
-fn end_of_interest(curve: &[Point]) -> f64 {
+fn end_of_interest(curve: &[Point], most_turns: f64) -> f64 {
     let tame = curve.iter().filter(|point| point.slope.norm() < 100.0);
     let peak = tame.map(|point| point.log.re).fold(f64::NEG_INFINITY, f64::max);
     let is_faint = |point: &Point| point.log.re < peak - 6.0 * LN_10;
     let last_strong = curve.iter().rposition(|point| !is_faint(point)).unwrap_or(0);
     let plunge = curve[last_strong..].iter().find(|point| is_faint(point) && (-1e3..-10.5).contains(&point.slope.re));
-    let is_spun = |point: &&Point| (point.log.im - curve[0].log.im).abs() > MOST_TURNS * TAU;
+    let is_spun = |point: &&Point| (point.log.im - curve[0].log.im).abs() > most_turns * TAU;
     let rising = curve.iter().position(|point| !is_faint(point)).unwrap_or(0);
     plunge.into_iter().chain(curve[rising..].iter().find(is_spun)).map(|it| it.frequency).fold(f64::INFINITY, f64::min)
 }

@@ -3,8 +3,8 @@
 //! Method: the matrix is split into irreducible blocks, each is balanced and rid of its kernel, and the QR algorithm does
 //! the rest. That is accurate only relative to the largest eigenvalue, so a stiff block's small ones come from its inverse.
 
-use super::noisy::Square;
 use super::sorted;
+use super::square::Square;
 use crate::graph::Graph;
 use crate::{Complex, Unfit, largest};
 

@@ -2,8 +2,8 @@
 
 mod arnoldi;
 mod eigenvalues;
-mod noisy;
 mod poles;
+mod square;
 mod transfer;
 
 pub use poles::{Poles, Stability};

@@ -1,10 +1,10 @@
 //! The poles of a system, and what they say of its stability.
 
 use super::eigenvalues::eigenvalues;
-use super::noisy::{Noisy, Square};
+use super::square::Square;
 use super::{arnoldi, sorted};
 use crate::rates::CleanRates;
-use crate::{Complex, Entry, System, Unfit};
+use crate::{Complex, Entry, Noisy, System, Unfit};
 
 /// A block of up to so many states is always solved densely.
 const SMALL_BLOCK: usize = 100;
@@ -79,7 +79,7 @@ impl System {
 
     fn dense(&self) -> Result<Square, Unfit> {
         let [a, _] = CleanRates::new(&Self { outputs: 0, c: Vec::new(), ..self.clone() })?.matrices()?;
-        Ok(Square::new(&a))
+        Ok(Square(a))
     }
 
     /// The diagonal blocks of the block triangular form, without inputs and outputs.
@@ -94,7 +94,7 @@ impl System {
         for entry in &self.a {
             let ((block, row), (other, column)) = (places[entry.row], places[entry.column]);
             if block == other {
-                blocks[block].a.push(Entry { row, column, value: entry.value });
+                blocks[block].a.push(Entry { row, column, ..*entry });
             }
         }
         blocks

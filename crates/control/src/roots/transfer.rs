@@ -7,11 +7,11 @@
 use std::f64::consts::PI;
 
 use super::eigenvalues::eigenvalues;
-use super::noisy::{Noisy, Square, nonzeros};
 use super::sorted;
+use super::square::{Square, nonzeros};
 use crate::frequency::{Probe, wrapped};
 use crate::rates::CleanRates;
-use crate::{Complex, MOST_DENSE_STATES, System, Unfit};
+use crate::{Complex, Entry, MOST_DENSE_STATES, Noisy, System, Unfit};
 
 /// A pole and a zero cancel if they differ by no more than this share.
 const CANCELLING: f64 = 1e-9;
@@ -40,13 +40,13 @@ impl System {
             return Err(Unfit::TooLarge);
         }
         let ([a, c], drive) = (rates.matrices()?, rates.drive(0)?);
-        let d: Vec<f64> = drive.d.iter().map(|part| part[0]).collect();
+        let d: Vec<Noisy> = drive.d.iter().map(|part| part[0]).collect();
         let Some((zeros, factors)) = numerator(system_matrix(&a, &drive.b, &c[0], &d))? else {
             return Ok(Transfer { zeros: Vec::new(), poles: Vec::new(), gain: Some(0.0), low_gain: 0.0 });
         };
         let log_gain: Complex = factors.iter().map(|&factor| Complex::from(factor).ln()).sum();
         let gain = [factors.iter().product(), log_gain.exp().re].into_iter().find(|gain: &f64| gain.is_normal());
-        let mut transfer = Transfer { zeros, poles: eigenvalues(Square::new(&a))?, gain, low_gain: 0.0 };
+        let mut transfer = Transfer { zeros, poles: eigenvalues(Square(a))?, gain, low_gain: 0.0 };
         transfer.cancel();
         let logs = |roots: &[Complex]| roots.iter().filter(|it| it.norm() > 0.0).map(|it| (-it).ln()).sum::<Complex>();
         transfer.low_gain = (log_gain + logs(&transfer.zeros) - logs(&transfer.poles)).exp().re;
@@ -56,8 +56,8 @@ impl System {
     /// The poles after the output is subtracted from the input: the zeros of `1 + G`.
     pub fn closed_loop_poles(&self, input: usize, output: usize) -> Result<Vec<Complex>, Unfit> {
         let mut pair = self.between(input, output);
-        let direct = pair.d[0].first().map_or(0.0, |entry| entry.value);
-        pair.d[0] = vec![crate::Entry { row: 0, column: 0, value: direct + 1.0 }];
+        let direct = pair.d[0].first().copied().unwrap_or(Entry::new(0, 0, 0.0));
+        pair.d[0] = vec![Entry { value: direct.value + 1.0, error: direct.error.max(f64::EPSILON), ..direct }];
         let transfer = pair.transfer(0, 0)?;
         if transfer.is_zero() { Err(Unfit::Singular) } else { Ok(transfer.zeros) }
     }
@@ -66,6 +66,16 @@ impl System {
 impl Transfer {
     pub fn is_zero(&self) -> bool {
         self.gain == Some(0.0)
+    }
+
+    /// How far the phase turns from zero up to this frequency. A root on the axis counts as slightly damped.
+    pub(crate) fn turn(&self, frequency: f64) -> f64 {
+        let turn = |root: &Complex| {
+            let angle = |frequency: f64| (frequency - root.im).atan2(root.re.abs());
+            if root.re > 0.0 { angle(0.0) - angle(frequency) } else { angle(frequency) - angle(0.0) }
+        };
+        let total = |roots: &[Complex]| roots.iter().filter(|&&root| root != Complex::ZERO).map(turn).sum::<f64>();
+        total(&self.zeros) - total(&self.poles)
     }
 
     fn cancel(&mut self) {
@@ -99,14 +109,14 @@ impl Transfer {
 }
 
 /// `[A b; c d]`. Where the output follows derivatives of the input, those are made states, which adds no zero.
-fn system_matrix(a: &[Vec<f64>], b: &[f64], c: &[f64], d: &[f64]) -> Square {
+fn system_matrix(a: &[Vec<Noisy>], b: &[Noisy], c: &[Noisy], d: &[Noisy]) -> Square {
     let size = a.len() + d.len();
-    let mut rows: Vec<Vec<f64>> = a.iter().zip(b).map(|(row, &b)| [row, &[b][..]].concat()).collect();
+    let mut rows: Vec<Vec<Noisy>> = a.iter().zip(b).map(|(row, &b)| [row, &[b][..]].concat()).collect();
     rows.resize(size - 1, Vec::new());
     rows.push([c, d].concat());
-    rows.iter_mut().for_each(|row| row.resize(size, 0.0));
-    (a.len()..size - 1).for_each(|k| rows[k][k + 1] = 1.0);
-    Square::new(&rows)
+    rows.iter_mut().for_each(|row| row.resize(size, Noisy::default()));
+    (a.len()..size - 1).for_each(|k| rows[k][k + 1] = Noisy::exact(1.0));
+    Square(rows)
 }
 
 /// The roots of the numerator, and the factors of its leading coefficient. `None` if it is zero.

@@ -3,7 +3,8 @@
 use halfarrow_solve::ode::Propagator;
 
 use super::{HUGE, Motion, Trace};
-use crate::Complex;
+use crate::rates::values;
+use crate::{Complex, Noisy};
 
 /// How far a mode may turn or decay between two times of a trace.
 const STRIDE: f64 = 0.2;
@@ -21,9 +22,9 @@ pub struct Exact {
 }
 
 impl Exact {
-    pub fn new([a, mut c]: [Vec<Vec<f64>>; 2], motion: Motion, poles: Vec<Complex>) -> Self {
-        let a = (0..a.len()).flat_map(|column| a.iter().map(move |row| row[column])).collect();
-        Self { a, c: c.remove(0), motion, poles }
+    pub fn new([a, c]: [Vec<Vec<Noisy>>; 2], motion: Motion, poles: Vec<Complex>) -> Self {
+        let a = (0..a.len()).flat_map(|column| a.iter().map(move |row| row[column].value)).collect();
+        Self { a, c: values(&c[0]), motion, poles }
     }
 
     /// The output at the start, after `count` intervals, and after the `rest`.

@@ -1,23 +1,23 @@
 //! The figures by which a response that settles is judged. A trace brackets each, and a search locates it.
 
-use super::Trace;
+use super::{Stimulus, Trace};
 
-/// The settling band, as a share of the final value, or of the peak where that is zero.
+/// The settling band, as a share of the final value, or of the peak where the response is no rise.
 const BAND: f64 = 0.02;
 /// An overshoot below this share is rounding.
 const LEAST_OVERSHOOT: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Metrics {
-    /// From 10% to 90% of the final value, unless that is zero.
+    /// From 10% to 90% of the final value. Only a step response with a final value other than zero is a rise.
     pub rise_time: Option<f64>,
-    /// As a share of the final value, unless that is zero.
+    /// Of a rise, as a share of the final value.
     pub overshoot: Option<f64>,
-    /// The time and the value of the overshoot, or of the largest value where the final one is zero.
+    /// The time and the value of the overshoot, or else of the largest value.
     pub peak: Option<[f64; 2]>,
     /// From when it stays within 2%. `None` if the trace ends before.
     pub settling_time: Option<f64>,
-    /// Whether the response rings too fast for too long to find the last swing outside the band for sure.
+    /// Whether the trace is too coarse or too inaccurate for more than a few digits.
     pub is_rough: bool,
 }
 
@@ -25,25 +25,28 @@ type Evaluator<'a> = &'a mut dyn FnMut(f64) -> f64;
 
 impl Metrics {
     /// `at` gives the response between the trace's times, and `end` is its final value.
-    pub(super) fn new(trace: &Trace, end: f64, at: Evaluator) -> Self {
-        let height = |value: f64| if end == 0.0 { value.abs() } else { value / end };
+    pub(super) fn new(trace: &Trace, end: f64, stimulus: Stimulus, at: Evaluator) -> Self {
+        let is_rise = stimulus == Stimulus::Step && end != 0.0;
+        let height = |value: f64| if is_rise { value / end } else { value.abs() };
         let top = trace.values.iter().map(|&value| height(value)).fold(f64::NEG_INFINITY, f64::max);
         let highest = trace.crests(&height, top - 0.01 * top.abs()).take(20).map(|k| trace.summit(k, &height, at));
         let peak = highest.reduce(|a, b| if height(b[1]) > height(a[1]) { b } else { a });
-        let peak = peak.filter(|&[_, value]| height(value) > if end == 0.0 { 0.0 } else { 1.0 + LEAST_OVERSHOOT });
+        let peak = peak.filter(|&[_, value]| {
+            height(value) > if is_rise { 1.0 + LEAST_OVERSHOOT } else { (1.0 + LEAST_OVERSHOOT) * end.abs() }
+        });
 
         let mut reaches = |share: f64| match trace.values.iter().position(|&value| height(value) >= share)? {
             0 => Some(0.0),
             k => Some(boundary([trace.times[k - 1], trace.times[k]], &mut |time| height(at(time)) < share)),
         };
-        let rise_time = if end == 0.0 { None } else { reaches(0.9).zip(reaches(0.1)).map(|(to, from)| to - from) };
-        let band = BAND * if end == 0.0 { peak.map_or(0.0, |[_, value]| value.abs()) } else { end.abs() };
+        let rise_time = if !is_rise { None } else { reaches(0.9).zip(reaches(0.1)).map(|(to, from)| to - from) };
+        let band = BAND * peak.filter(|_| !is_rise).map_or(end, |[_, value]| value).abs();
         Self {
             rise_time,
-            overshoot: (end != 0.0).then(|| peak.map_or(0.0, |[_, value]| height(value) - 1.0)),
+            overshoot: is_rise.then(|| peak.map_or(0.0, |[_, value]| height(value) - 1.0)),
             peak,
             settling_time: trace.settling_time(&|value| (value - end).abs(), band, at),
-            is_rough: trace.is_coarse,
+            is_rough: trace.is_coarse || trace.error > 1e-4,
         }
     }
 }

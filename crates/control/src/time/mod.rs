@@ -10,7 +10,7 @@ use self::exact::Exact;
 pub use self::metrics::Metrics;
 use self::sparse::Sparse;
 use crate::frequency::{Probe, Survey};
-use crate::rates::CleanRates;
+use crate::rates::{CleanRates, values};
 use crate::{Asymptote, Complex, System, Unfit, largest};
 
 const MOST_EXACT_STATES: usize = 200;
@@ -80,10 +80,10 @@ impl Transient {
         let mut rates = CleanRates::new(&pair)?;
         let drive = rates.drive(0)?;
         let (mut impulses, rest): (Vec<f64>, _) =
-            (drive.d.iter().map(|part| part[0]).collect(), vec![0.0; pair.states]);
+            (drive.d.iter().map(|part| part[0].value).collect(), vec![0.0; pair.states]);
         let motion = match stimulus {
-            Stimulus::Step => Motion { start: rest, forcing: drive.b, offset: impulses.remove(0) },
-            Stimulus::Impulse => Motion { start: drive.b, forcing: rest, offset: 0.0 },
+            Stimulus::Step => Motion { start: rest, forcing: values(&drive.b), offset: impulses.remove(0) },
+            Stimulus::Impulse => Motion { start: values(&drive.b), forcing: rest, offset: 0.0 },
         };
         impulses.pop_if(|weight| *weight == 0.0);
         let survey = Survey::new(&pair, &mut Probe::new(&pair))?;
@@ -104,7 +104,7 @@ impl Transient {
         };
         let mut transient = Self { impulses, fate, horizon, metrics: None, engine };
         if let Fate::Settles(end) = fate {
-            transient.measure(end, horizon.unwrap_or(1.0 / survey.range[0]))?;
+            transient.measure(end, horizon.unwrap_or(1.0 / survey.range[0]), stimulus)?;
         }
         transient.horizon = transient.horizon.map(round_up);
         Ok(transient)
@@ -143,7 +143,7 @@ impl Transient {
     }
 
     /// Lengthens the span until the response has settled at `end`, and finds the horizon and the metrics.
-    fn measure(&mut self, end: f64, mut span: f64) -> Result<(), Unfit> {
+    fn measure(&mut self, end: f64, mut span: f64, stimulus: Stimulus) -> Result<(), Unfit> {
         for _ in 0..12 {
             let trace = match &mut self.engine {
                 Engine::Sparse(sparse) => sparse.sketch(span)?,
@@ -152,8 +152,9 @@ impl Transient {
             if trace.values.len() < trace.times.len() {
                 break;
             }
+            let is_step = stimulus == Stimulus::Step;
             let swing = trace.values.iter().map(|value| (value - end).abs()).fold(0.0, f64::max);
-            let band = (TAIL * if end == 0.0 { swing } else { swing.min(end.abs()) }).max(1e-11 * end.abs());
+            let band = (TAIL * if is_step && end != 0.0 { swing.min(end.abs()) } else { swing }).max(1e-7 * end.abs());
             let last = trace.values.iter().rposition(|value| (value - end).abs() > band);
             let settled = last.map(|last| trace.times[(last + 1).min(trace.times.len() - 1)]);
             if settled.is_some_and(|time| time > 0.7 * span) {
@@ -162,10 +163,10 @@ impl Transient {
             }
             self.horizon = settled.map(|time| 1.1 * time);
             self.metrics = Some(match &mut self.engine {
-                Engine::Exact(exact) => Metrics::new(&trace, end, &mut exact.evaluator(span)),
+                Engine::Exact(exact) => Metrics::new(&trace, end, stimulus, &mut exact.evaluator(span)),
                 _ => {
                     let trace = self.traced(round_up(self.horizon.unwrap_or(span)))?;
-                    Metrics::new(&trace, end, &mut |time| trace.interpolated(time))
+                    Metrics::new(&trace, end, stimulus, &mut |time| trace.interpolated(time))
                 }
             });
             return Ok(());

@@ -3,7 +3,7 @@
 use crate::page::Frame;
 
 const CELL: f64 = 4.0;
-const HEIGHT: f64 = 13.0;
+pub const HEIGHT: f64 = 13.0;
 
 /// How bad it is to write over each cell of a frame.
 pub struct Room {
@@ -44,7 +44,7 @@ impl Room {
         spots(corner, width).for_each(|spot| self.take(spot, 30));
     }
 
-    /// Where the baseline of a label near this place starts.
+    /// The upper left corner of a label near this place.
     pub fn place(&mut self, [x, y]: [f64; 2], width: f64) -> [f64; 2] {
         let around = |gap: f64| {
             let (right, left, middle) = (x + gap, x - gap - width, x - width / 2.0);
@@ -63,9 +63,11 @@ impl Room {
         let cost = |corner: &[f64; 2]| -> u32 {
             spots(*corner, width).map(|spot| self.cell(spot).map_or(60, |cell| self.costs[cell])).sum()
         };
-        let corner = [8.0, 12.0, 22.0].into_iter().flat_map(around).min_by_key(cost).unwrap_or([x, y]);
+        let gaps = [8.0, 12.0, 22.0, 36.0, 54.0, 80.0].into_iter();
+        let choices = gaps.flat_map(|gap| around(gap).map(|corner| (cost(&corner) + gap as u32, corner)));
+        let corner = choices.min_by_key(|choice| choice.0).map_or([x, y], |choice| choice.1);
         self.take_box(corner, width);
-        [corner[0], corner[1] + HEIGHT - 2.5]
+        corner
     }
 }
 

@@ -1,13 +1,13 @@
 //! Draws a chart as SVG: the title, the legend, the panes and the notes.
 
-use super::labels::Room;
+use super::labels::{HEIGHT, Room};
 use super::lines::{arrow, is_inside, position, visible};
 use super::{Chart, Mark, Pane, Scale, Spacing};
 use crate::axis::Axis;
 use crate::page::{
     FOOTNOTE_SIZE, Frame, INK, LEGEND_LINE, LEGEND_SAMPLE, PANEL_GAP, Svg, colour, path_data, stroke, width_of,
 };
-use crate::{label, text_width};
+use crate::{Glyph, label, text_width};
 
 const FRAME_WIDTH: f64 = 560.0;
 const LABEL_SIZE: f64 = 12.0;
@@ -18,8 +18,8 @@ const LONGEST_NAME: usize = 60;
 impl Chart {
     pub fn svg(&self) -> String {
         let height = match (self.panes.len(), self.across.spacing) {
-            (1, Spacing::Time) => 300.0,
-            (1, _) => 400.0,
+            (1, Spacing::Plane | Spacing::Degrees) => 400.0,
+            (1, _) => 300.0,
             (2, _) => 200.0,
             _ => 150.0,
         };
@@ -34,8 +34,15 @@ impl Chart {
         let page = [last.x(1.0) + 26.0, last.y(0.0) + 56.0 + NOTE_LINE * notes.len() as f64];
 
         let mut svg = Svg::new(page, left, &label(&self.title, 90));
+        let has_curves = self.panes[0].marks.iter().any(|mark| matches!(mark, Mark::Curve { .. }));
         for (series, ([x, y], name)) in legend.iter().enumerate() {
-            svg.legend_entry([left + x, 51.0 + y], &stroke(series, self.series.len()), name);
+            let ([x, y], count) = ([left + x, 51.0 + y], self.series.len());
+            if has_curves {
+                svg.legend_entry([x, y], &stroke(series, count), name);
+            } else {
+                svg.glyph(Glyph::Circle, [x + LEGEND_SAMPLE - 6.0, y], &colour(series, count));
+                svg.text(x + LEGEND_SAMPLE + 6.0, y + 4.5, r#"text-anchor="start""#, name);
+            }
         }
         for (k, (pane, up)) in self.panes.iter().zip(&axes).enumerate() {
             svg.grid(frame(k), &across, Some(up));
@@ -103,8 +110,16 @@ impl Easel<'_> {
         marks.sort_by_key(|mark| !matches!(mark, Mark::Guide(_) | Mark::Contour(..)));
         let labels: Vec<_> = marks.into_iter().filter_map(|mark| self.mark(mark)).collect();
         for (place, text, colour) in labels.into_iter().filter(|(_, text, _)| !text.is_empty()) {
-            let [x, y] = self.room.place(place, text_width(&text, LABEL_SIZE));
-            self.svg.text(x, y, &format!(r#"font-size="{LABEL_SIZE}" fill="{colour}""#), &text);
+            let width = text_width(&text, LABEL_SIZE);
+            let [x, y] = self.room.place(place, width);
+            let nearest = [place[0].clamp(x - 2.0, x + width + 2.0), place[1].clamp(y, y + HEIGHT)];
+            if (nearest[0] - place[0]).hypot(nearest[1] - place[1]) > 14.0 {
+                self.svg.path(&path_data(&[place, nearest]), &format!(r#"stroke="{colour}" stroke-width="0.6""#));
+            }
+            self.svg.line(format!(
+                r##"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{HEIGHT}" fill="#ffffff" opacity="0.75"/>"##
+            ));
+            self.svg.text(x, y + HEIGHT - 2.5, &format!(r#"font-size="{LABEL_SIZE}" fill="{colour}""#), &text);
         }
     }
 

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::cells::{brief, counted, facts, quantity, rounded, table};
 use super::frequency::{Curve, decibels};
 
+/// Of more crossings than are located, so many are listed.
+const SAMPLE: usize = 3;
+
 /// Rounding noise is not shown as a margin.
 fn shown(value: f64) -> String {
     rounded(clean(value), 4)
@@ -63,6 +66,7 @@ pub fn summary(curve: &Curve) -> Vec<Block> {
             if crossings.count > 1 { format!("{worst}, the least of {}", crossings.count) } else { worst },
         ));
         let several = crossings.listed.iter().filter(|_| crossings.count > 1);
+        let several = several.take(if crossings.count > crossings.listed.len() { SAMPLE } else { usize::MAX });
         all.extend(several.map(|&it| vec![name.to_owned(), margin(it), rounded(it.frequency, 5)]));
     }
     let in_right_half = |count: usize| format!("unstable, with {} in the right half-plane", counted(count, "pole"));

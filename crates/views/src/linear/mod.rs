@@ -11,6 +11,7 @@ mod pairs;
 mod point;
 mod pole_map;
 mod poles;
+mod slope;
 mod transient;
 
 pub use bode::bode;
@@ -22,6 +23,7 @@ pub use matrices::linearize;
 pub use nichols::nichols;
 pub use nyquist::nyquist;
 pub use poles::poles;
+pub(crate) use slope::NoisySlope;
 pub use transient::{impulse, step};
 
 use crate::{Format, Refusal, Request, Sheet, Subject};

@@ -25,6 +25,8 @@ const CONTOURS: [(f64, bool); 9] = [
 /// Over more turns of the phase, or more decibels, contours would be a smudge.
 const MOST_TURNS: f64 = 3.0;
 const MOST_DECIBELS: f64 = 300.0;
+/// How many decibels the plot reaches below 0 dB or below the highest gain, unless the frequencies are given.
+const DEPTH: f64 = 60.0;
 
 pub fn nichols(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let mut response = Response::new(subject, request)?;
@@ -36,9 +38,12 @@ pub fn nichols(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
         let tame = response.samples.frequencies.iter().zip(logs).filter(|(frequency, _)| curve.is_tame(**frequency));
         held.extend(tame.filter_map(|(_, log)| log.map(place)));
     }
+    let floor = (held.iter().map(|place| place[1]).fold(f64::NEG_INFINITY, f64::max).min(0.0) - DEPTH).floor();
+    held.retain(|place| place[1] >= floor || request.frequencies.is_some());
     if let Some(curve) = response.marked() {
         if let Some(crossing) = curve.margins.phase_crossovers.worst.filter(|it| response.is_in_range(it)) {
             marks.push(Mark::Span([[degrees(crossing.log), 0.0], place(crossing.log)], gain_margin_label(crossing)));
+            held.push(place(crossing.log));
         }
         if let Some(crossing) = curve.margins.gain_crossovers.worst.filter(|it| response.is_in_range(it)) {
             let critical = [degrees(crossing.log) - crossing.phase_margin().to_degrees(), 0.0];

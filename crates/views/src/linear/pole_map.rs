@@ -43,7 +43,8 @@ pub fn pole_map(
         _ => (0.0, least),
     };
     let across = Scale::new("real part", Some("1/s"), spacing, roots().map(|root| root.re).chain([-width, width]));
-    let up = Scale::new("imaginary part", Some("rad/s"), spacing, roots().map(|root| root.im).chain([-height, height]));
+    let upwards = if roots().all(|root| root.im == 0.0) { Spacing::Values } else { spacing };
+    let up = Scale::new("imaginary part", Some("rad/s"), upwards, roots().map(|root| root.im).chain([-height, height]));
 
     notes.push(match with_zeros[..] {
         [] => "Crosses are poles.".to_owned(),
@@ -51,7 +52,10 @@ pub fn pole_map(
         _ => "Crosses are poles, and circles zeros.".to_owned(),
     });
     if spacing != Spacing::Values {
-        notes.push("The axes are logarithmic on both sides of zero.".to_owned());
+        notes.push(format!(
+            "The {} logarithmic on both sides of zero.",
+            if upwards == spacing { "axes are" } else { "real axis is" }
+        ));
     }
     let kind = if poles.are_all { "Poles" } else { "Slowest poles" };
     let caption = format!("{kind}{}", if with_zeros.is_empty() { "" } else { " and zeros" });

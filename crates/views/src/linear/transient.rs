@@ -208,7 +208,6 @@ impl Curve<'_> {
     }
 
     fn summary(&self) -> Block {
-        let seconds = |time: f64| quantity(time, Some("s"));
         let mut rows = Vec::from_iter(self.impulses().map(|impulses| ("impulse at time 0", impulses)));
         let start = self.trace.values.first().filter(|&&value| value != 0.0);
         rows.extend(start.map(|&value| ("first value", quantity(value, self.unit))));
@@ -223,13 +222,17 @@ impl Curve<'_> {
             },
         ));
         if let Some(Metrics { rise_time, overshoot, peak, settling_time, is_rough }) = self.transient.metrics {
+            let figure = |value: f64, digits: usize| {
+                if is_rough { format!("about {}", rounded(value, 2)) } else { rounded(value, digits) }
+            };
+            let seconds = |time: f64| format!("{} s", figure(time, 5));
+            let height = |value: f64| format!("{} {}", figure(value, 5), self.unit.unwrap_or_default());
             rows.extend(rise_time.map(|time| ("rise time, 10% to 90%", seconds(time))));
-            rows.extend(overshoot.map(|share| ("overshoot", format!("{}%", rounded(100.0 * share, 4)))));
+            rows.extend(overshoot.map(|share| ("overshoot", format!("{}%", figure(100.0 * share, 4)))));
             rows.extend(
-                peak.map(|[time, value]| ("peak", format!("{} at {}", quantity(value, self.unit), seconds(time)))),
+                peak.map(|[time, value]| ("peak", format!("{} at {}", height(value).trim_end(), seconds(time)))),
             );
-            let settled = |time| if is_rough { format!("about {} s", rounded(time, 2)) } else { seconds(time) };
-            rows.extend(settling_time.map(|time| ("settling time, to 2%", settled(time))));
+            rows.extend(settling_time.map(|time| ("settling time, to 2%", seconds(time))));
         }
         facts(rows)
     }

@@ -1,92 +1,20 @@
 //! Dense elimination that knows which of its results are zero.
-//!
-//! Each number carries two samples of its rounding error, propagated to first order. Unlike a bound, the samples do not
-//! grow faster than the true error, and unlike a threshold on the norm they are blind to scaling.
-
-use std::ops::{Div, Neg};
 
 use crate::graph::balance;
-use crate::{Entry, scatter};
-
-/// A number is zero unless it is this much larger than its error.
-const CLEARANCE: f64 = 64.0;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Noisy {
-    pub value: f64,
-    errors: [f64; 2],
-}
-
-impl Noisy {
-    /// A number that a few operations have rounded.
-    pub fn new(value: f64) -> Self {
-        Self::within(value, 2.0 * f64::EPSILON)
-    }
-
-    pub fn within(value: f64, relative_error: f64) -> Self {
-        Self { value, errors: [0, 1].map(|k| relative_error * value * scatter(value.to_bits() << 1 | k)) }
-    }
-
-    fn rounded(value: f64, error: impl Fn(usize) -> f64) -> Self {
-        let own = Self::within(value, f64::EPSILON).errors;
-        let errors = [own[0] + error(0), own[1] + error(1)];
-        if value.abs() <= CLEARANCE * errors[0].abs().max(errors[1].abs()) {
-            return Self::default();
-        }
-        Self { value, errors }
-    }
-
-    pub fn is_zero(self) -> bool {
-        self.value == 0.0
-    }
-
-    /// `self += a * b`.
-    pub fn add_product(&mut self, a: Self, b: Self) {
-        if !a.is_zero() && !b.is_zero() {
-            let error = |k: usize| self.errors[k] + a.errors[k] * b.value + a.value * b.errors[k];
-            *self = Self::rounded(self.value + a.value * b.value, error);
-        }
-    }
-
-    fn scaled(self, factor: f64) -> Self {
-        Self { value: self.value * factor, errors: self.errors.map(|error| error * factor) }
-    }
-}
-
-impl Neg for Noisy {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        self.scaled(-1.0)
-    }
-}
-
-impl Div for Noisy {
-    type Output = Self;
-
-    fn div(self, divisor: Self) -> Self {
-        let value = self.value / divisor.value;
-        Self::rounded(value, |k| (self.errors[k] - value * divisor.errors[k]) / divisor.value)
-    }
-}
+use crate::{Entry, Noisy};
 
 /// A square matrix, by rows.
 #[derive(Clone)]
 pub struct Square(pub Vec<Vec<Noisy>>);
 
 impl Square {
-    pub fn new(rows: &[Vec<f64>]) -> Self {
-        Self(rows.iter().map(|row| row.iter().copied().map(Noisy::new).collect()).collect())
-    }
-
     pub fn size(&self) -> usize {
         self.0.len()
     }
 
     pub fn entries(&self) -> Vec<Entry> {
         let rows = self.0.iter().enumerate();
-        rows.flat_map(|(row, all)| nonzeros(all).map(move |(column, it)| Entry { row, column, value: it.value }))
-            .collect()
+        rows.flat_map(|(row, all)| nonzeros(all).map(move |(column, it)| Entry::new(row, column, it.value))).collect()
     }
 
     pub fn part(&self, kept: &[usize]) -> Self {
