@@ -1,6 +1,7 @@
 //! The representations of a model, through the public API.
 
 mod energy;
+mod graph;
 mod lists;
 mod operating_points;
 mod steady;

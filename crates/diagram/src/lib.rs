@@ -17,6 +17,6 @@ mod sets;
 pub use dot::dot;
 pub use draw::draw;
 pub use geometry::{Point, Rect, cross};
-pub use layout::{Layout, MOST_LINKS, MOST_NODES, Route};
+pub use layout::{Layout, Route};
 pub use picture::{Pen, Picture, Shape, Text};
 pub use scene::{Bond, Findings, Focus, Link, Look, Node, Scene};

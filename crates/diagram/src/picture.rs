@@ -102,13 +102,10 @@ pub(crate) fn wrapped(text: &str, width: usize, most: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace().map(|word| shortened(word, 2 * width)) {
         let is_full = lines.len() == most;
+        // A unit stays with its number.
+        let room = if word.starts_with('[') { width + 10 } else { width };
         match lines.last_mut() {
-            Some(line)
-                if line.chars().count() + word.chars().count() < width
-                    || word.starts_with('[') && word.len() < 12 && !line.ends_with(']') =>
-            {
-                line.extend([" ", &word]);
-            }
+            Some(line) if line.chars().count() + word.chars().count() < room => line.extend([" ", &word]),
             Some(line) if is_full => {
                 line.push_str(" …");
                 break;

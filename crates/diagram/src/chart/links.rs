@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::grid::{Grid, What};
+use super::grid::Grid;
 use super::symbols::PEN;
 use crate::geometry::point;
 use crate::picture::{INK, Picture};
@@ -48,8 +48,7 @@ impl Links {
                 let (channel, target) = (item.layer + 1, &grid.items[link.to]);
                 if !link.goes_up {
                     // Links out of one step share a line, and so do links into one.
-                    let key = if matches!(item.what, What::Step(_)) { number } else { link.to };
-                    let key = if matches!(target.what, What::Transition(_)) { number } else { key };
+                    let key = if item.layer % 2 == 0 { number } else { link.to };
                     let net = channels[channel].entry(Key::Item(key)).or_default();
                     net.tops.push(columns[link.start]);
                     net.bottoms.push(columns[link.end]);

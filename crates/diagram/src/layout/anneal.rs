@@ -95,7 +95,11 @@ impl<'a> Search<'a> {
                 break;
             }
             let temperature = COLD + (heat - COLD) * (1.0 - progress).powi(2);
-            (0..self.cells.len()).for_each(|node| self.shake(node, temperature));
+            for node in 0..self.cells.len() {
+                if self.work <= 2 * WORK {
+                    self.shake(node, temperature);
+                }
+            }
         }
         self.cells
     }

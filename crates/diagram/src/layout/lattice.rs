@@ -87,7 +87,7 @@ pub(super) fn folded(part: &Part, cells: &[Cell], bands: i32) -> Option<Vec<Cell
     let mut starts = vec![0];
     while let Some(&start) = starts.last().filter(|&&start| start + length < columns) {
         let cuts = (start + (length + 1) / 2..=start + length).filter(|&cut| crossing[cut as usize] <= MOST_CUT);
-        starts.push(cuts.min_by_key(|&cut| (start + length - cut) + 2 * crossing[cut as usize])?);
+        starts.push(cuts.min_by_key(|&cut| (start + length - cut) + 5 * crossing[cut as usize])?);
     }
     starts.push(columns);
 

@@ -24,14 +24,16 @@ const APART: f64 = 0.85;
 /// What a leaf keeps from other things, and its edge from other labels.
 pub(super) const MARGIN: f64 = 5.0;
 
-/// The hub's surroundings.
+/// A leaf, and the edge to it.
+type Leaf = (usize, usize);
+
+/// A node whose leaves are to be hung.
 pub(super) struct Hub<'a> {
     pub net: &'a Net,
     pub node: usize,
     /// Unit vectors along its other edges.
     pub rays: Vec<Point>,
-    /// Its leaves, with the edges to them.
-    pub leaves: Vec<(usize, usize)>,
+    pub leaves: Vec<Leaf>,
 }
 
 impl Hub<'_> {
@@ -41,16 +43,21 @@ impl Hub<'_> {
         if self.leaves.len() > free.len() {
             return self.fan();
         }
-        // A source comes from the left or in line with the spine, and a leaf with signals faces their other ends.
-        let upstream = if let [ray] = self.rays[..] { -ray } else { COMPASS[6] };
-        let wish = |&(leaf, edge): &(usize, usize)| {
-            let partners =
-                self.net.partners[leaf].iter().fold(Point::default(), |sum, &partner| sum + towards(partner));
-            let is_source = self.net.edges[edge].ends[0] == leaf;
-            partners.unit() * 0.5 + if is_source { upstream } else { Point::default() }
+        // Power enters on the left and leaves on the right, or in line with the spine. A leaf faces its signals.
+        let [upstream, downstream] = if let [ray] = self.rays[..] { [-ray; 2] } else { [COMPASS[6], COMPASS[2]] };
+        let wish = |&(leaf, edge): &Leaf| {
+            let (partners, edge) = (self.net.partners[leaf].iter(), self.net.edges[edge]);
+            let signals = partners.fold(Point::default(), |sum, &partner| sum + towards(partner)).unit();
+            let way = match (edge.ends[0] == leaf, self.net.is_boundary[leaf]) {
+                (true, _) => upstream,
+                (false, true) => downstream * 0.9,
+                (false, false) => Point::default(),
+            };
+            signals * 0.5 + way * if edge.is_bond { 1.0 } else { 0.2 }
         };
         let mut wishes: Vec<_> = self.leaves.iter().map(|leaf| (*leaf, wish(leaf))).collect();
-        wishes.sort_by(|a, b| b.1.length().total_cmp(&a.1.length()));
+        let urgency = |&((_, edge), wish): &(Leaf, Point)| wish.length() + f64::from(self.net.edges[edge].is_bond);
+        wishes.sort_by(|a, b| urgency(b).total_cmp(&urgency(a)));
         let subsets = (0..1_u32 << free.len()).filter(|subset| subset.count_ones() as usize == wishes.len());
         let choices = subsets.map(|subset| {
             let ways = (0..free.len()).filter(|k| subset >> k & 1 == 1).map(|k| free[k]).collect();
@@ -61,7 +68,7 @@ impl Hub<'_> {
         chosen.sort_by_key(|&(_, way)| way % 2 == 0);
 
         let (mut space, own) = self.surroundings(200.0);
-        let hang = |((leaf, edge), way): ((usize, usize), usize)| {
+        let hang = |((leaf, edge), way): (Leaf, usize)| {
             let mut spots = (0..20).map(|step| spot(self.net, leaf, edge, COMPASS[way], PITCH * f64::from(step)));
             let fits = |spot: &Spot| fits(&space, own, *spot, self.net.sizes[leaf]);
             let spot = spots.find(fits).unwrap_or_else(|| spot(self.net, leaf, edge, COMPASS[way], 0.0));
@@ -73,11 +80,7 @@ impl Hub<'_> {
     }
 
     /// Gives each leaf the way that it likes best, and says how poor the whole looks.
-    fn assigned(
-        &self,
-        mut ways: Vec<usize>,
-        wishes: &[((usize, usize), Point)],
-    ) -> (f64, Vec<((usize, usize), usize)>) {
+    fn assigned(&self, mut ways: Vec<usize>, wishes: &[(Leaf, Point)]) -> (f64, Vec<(Leaf, usize)>) {
         let all: Vec<Point> = ways.iter().map(|&way| COMPASS[way]).chain(self.rays.iter().copied()).collect();
         let close =
             ways.iter().flat_map(|&way| all.iter().filter(move |other| (0.6..0.99).contains(&other.dot(COMPASS[way]))));
@@ -90,7 +93,7 @@ impl Hub<'_> {
         }
         let mut chosen = Vec::new();
         for &(leaf, wish) in wishes {
-            let liking = |place: &usize| COMPASS[ways[*place]].dot(wish);
+            let liking = |place: &usize| COMPASS[ways[*place]].dot(wish) - 0.1 * (ways[*place] % 2) as f64;
             let Some(best) = (0..ways.len()).min_by(|a, b| liking(b).total_cmp(&liking(a))) else { break };
             cost -= liking(&best);
             chosen.push((leaf, ways.remove(best)));

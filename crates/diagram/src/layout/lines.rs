@@ -1,5 +1,6 @@
 //! Gives each link its line and its labels: the straight ones first, and then those that must go round them.
 
+use halfarrow_model::Stroke;
 use halfarrow_syntax::Diagnostic;
 
 use super::Route;
@@ -9,7 +10,7 @@ use super::space::Space;
 use crate::draw::{BARB, STROKE, tips};
 use crate::face::Face;
 use crate::geometry::{Point, Rect, point};
-use crate::scene::{Link, Scene};
+use crate::scene::{Bond, Link, Scene};
 
 pub(super) fn routes(
     scene: &Scene,
@@ -86,7 +87,8 @@ fn stop_short(scene: &Scene, straight: &[Option<[Point; 2]>], routes: &mut [Rout
             .for_each(|end| meeting[link.ends[end]].push((number, end, line[end], (line[1 - end] - line[end]).unit())));
     }
     for lines in &meeting {
-        for &(number, end, centre, along) in lines {
+        let is_marked = |link: usize, end| end == 1 || scene.links[link].bond.is_some_and(has_mark_at_tail);
+        for &(number, end, centre, along) in lines.iter().filter(|line| is_marked(line.0, line.1)) {
             let others = lines.iter().filter(|other| other.0 != number);
             let angle = others.map(|other| (other.3 - along).length()).fold(f64::MAX, f64::min);
             let route = &mut routes[number];
@@ -99,6 +101,10 @@ fn stop_short(scene: &Scene, straight: &[Option<[Point; 2]>], routes: &mut [Rout
             }
         }
     }
+}
+
+fn has_mark_at_tail(bond: Bond) -> bool {
+    bond.depends_on_mode || bond.stroke == Some(Stroke::Tail)
 }
 
 struct Sheet {

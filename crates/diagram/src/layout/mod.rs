@@ -27,8 +27,9 @@ use crate::picture::in_rows;
 use crate::scene::Scene;
 
 /// The most that is laid out.
-pub const MOST_NODES: usize = 2_000;
-pub const MOST_LINKS: usize = 4_000;
+const MOST_NODES: usize = 2_000;
+const MOST_LINKS: usize = 4_000;
+const LONGEST_SIDE: f64 = 40_000.0;
 
 /// Centres lie on a grid of this pitch, and so do the lines that bend.
 const PITCH: f64 = 10.0;
@@ -64,6 +65,9 @@ impl Layout {
         let net = Net::new(scene);
         let parts: Vec<_> = net.parts().iter().map(|part| spread::fitted(&net, part, page)).collect();
         let sizes: Vec<_> = parts.iter().map(|part| part.bounds.size()).collect();
+        if sizes.iter().any(|size| size.x.max(size.y) > LONGEST_SIDE) {
+            return None;
+        }
         let mut spots = vec![Spot::default(); scene.nodes.len()];
         for (part, corner) in parts.iter().zip(in_rows(&sizes, page.x, 50.0)) {
             let by = on_grid(corner - part.bounds.min);

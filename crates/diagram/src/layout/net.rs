@@ -6,7 +6,7 @@ use crate::draw::label;
 use crate::face::Face;
 use crate::geometry::{Point, point};
 use crate::picture::{LINE, Text};
-use crate::scene::{Link, Scene};
+use crate::scene::{Link, Look, Scene};
 use crate::sets::Sets;
 
 /// The least length of a level line, and of an upright one.
@@ -14,6 +14,8 @@ const LEAST: Point = point(48.0, 42.0);
 
 pub(super) struct Net {
     pub sizes: Vec<Point>,
+    /// For each node, whether power or signals enter or leave the model through it.
+    pub is_boundary: Vec<bool>,
     /// No two join the same nodes.
     pub edges: Vec<Edge>,
     /// For each node, its neighbours with the edges to them.
@@ -79,7 +81,8 @@ impl Net {
             }
         }
         let sizes = scene.nodes.iter().map(|node| Face::new(node).size).collect();
-        Self { sizes, around: neighbours(count, &edges), edges, partners, link_count: scene.links.len() }
+        let is_boundary = scene.nodes.iter().map(|node| matches!(node.look, Look::Port | Look::Interface)).collect();
+        Self { sizes, is_boundary, around: neighbours(count, &edges), edges, partners, link_count: scene.links.len() }
     }
 
     /// The node that a leaf hangs from. Of two that have only each other, the head is the leaf.

@@ -11,8 +11,14 @@ use super::net::{Net, Part};
 use super::{GAP, Spot, up_to_grid};
 use crate::geometry::{Point, Rect, point};
 
-/// The flattest that a slanting edge may be, so that it passes the labels in its rows.
+/// The flattest that a slanting edge may be, and the steepest that a sweeping one, so that they pass other labels.
 const LEAST_SLOPE: f64 = 0.36;
+const STEEPEST: f64 = 1.5;
+/// The greatest width that is spent on making an edge run at 45°.
+const LONGEST_DIAGONAL: f64 = 200.0;
+
+/// A node of the skeleton at the origin, and its leaves.
+type Cluster = Vec<(usize, Spot)>;
 
 pub(super) struct Spread {
     pub spots: Vec<(usize, Spot)>,
@@ -60,19 +66,46 @@ pub(super) fn fitted(net: &Net, part: &Part, page: Point) -> Spread {
     best.1
 }
 
+/// The true angles of slanting edges are known only once the nodes are spread, so their leaves are hung a second time.
 fn spread(net: &Net, part: &Part, cells: &[Cell]) -> Spread {
+    let rough: Vec<_> = cells.iter().map(|cell| point(f64::from(cell[0]), f64::from(cell[1]))).collect();
+    let mut clusters = clusters(net, part, cells, &rough);
+    let mut centres = centres(net, part, cells, &clusters);
+    if part.edges.iter().map(|edge| edge.ends.map(|end| cells[end])).any(|[a, b]| a[0] != b[0] && a[1] != b[1]) {
+        clusters = self::clusters(net, part, cells, &centres);
+        centres = self::centres(net, part, cells, &clusters);
+    }
+    let place = |(cluster, by): (Cluster, Point)| cluster.into_iter().map(move |(node, spot)| (node, spot.moved(by)));
+    Spread::new(net, clusters.into_iter().zip(centres).flat_map(place).collect())
+}
+
+/// The axis across which an edge sweeps, if it passes several cells at a small angle, as those of a wide junction do.
+fn sweep([a, b]: [Cell; 2]) -> Option<usize> {
+    let lengths = [0, 1].map(|axis| (a[axis] - b[axis]).abs());
+    (0..2).find(|&axis| lengths[axis] > 0 && lengths[1 - axis] >= 3 * lengths[axis])
+}
+
+fn clusters(net: &Net, part: &Part, cells: &[Cell], centres: &[Point]) -> Vec<Cluster> {
     let members: FxHashMap<usize, usize> = part.nodes.iter().copied().zip(0..).collect();
-    let towards = |from: usize, to: usize| {
-        point(f64::from(cells[to][0] - cells[from][0]), f64::from(cells[to][1] - cells[from][1])).unit()
-    };
     let plan = |(member, &node): (usize, &usize)| {
-        let rays = part.around[member].iter().map(|&(other, _)| towards(member, other)).collect();
+        let towards = |other: usize| (centres[other] - centres[member]).unit();
+        let mut rays: Vec<_> = part.around[member].iter().map(|&(other, _)| towards(other)).collect();
+        // The edges to its siblings fill the whole side that faces a wide junction.
+        for &(hub, _) in part.around[member].iter().filter(|its| part.around[its.0].len() > part.around[member].len()) {
+            let Some(axis) = sweep([cells[member], cells[hub]]) else { continue };
+            let Point { x, y } = towards(hub);
+            let (side, along) = [(point(x, 0.0), point(0.0, y)), (point(0.0, y), point(x, 0.0))][axis];
+            rays.extend([side, side.unit() - along.unit(), along, -along].map(Point::unit));
+        }
         let hub = Hub { net, node, rays, leaves: net.leaves(node).collect() };
-        let mut cluster = hub.plan(|other| towards(member, members[&net.hub_of(other).unwrap_or(other)]));
+        let mut cluster = hub.plan(|other| towards(members[&net.hub_of(other).unwrap_or(other)]));
         cluster.push((node, Spot::default()));
         cluster
     };
-    let clusters: Vec<_> = part.nodes.iter().enumerate().map(plan).collect();
+    part.nodes.iter().enumerate().map(plan).collect()
+}
+
+fn centres(net: &Net, part: &Part, cells: &[Cell], clusters: &[Cluster]) -> Vec<Point> {
     let extents: Vec<_> = clusters.iter().map(|cluster| bounds(net, cluster)).collect();
 
     let (mut columns, mut rows) = (Axis::new(cells, 0), Axis::new(cells, 1));
@@ -91,16 +124,16 @@ fn spread(net: &Net, part: &Part, cells: &[Cell]) -> Spread {
         rows.keep_apart(a[1], b[1], LEAST_SLOPE * (columns.at(a[0]) - columns.at(b[0])).abs());
     }
     rows.solve();
-    for (_, [a, b]) in ends().filter(|(_, [a, b])| (a[0] - b[0]).abs() == (a[1] - b[1]).abs()) {
-        columns.keep_apart(a[0], b[0], (rows.at(a[1]) - rows.at(b[1])).abs().min(200.0));
+    for (_, [a, b]) in ends() {
+        let height = (rows.at(a[1]) - rows.at(b[1])).abs();
+        if sweep([a, b]) == Some(0) {
+            columns.keep_apart(a[0], b[0], height / STEEPEST);
+        } else if (a[0] - b[0]).abs() == (a[1] - b[1]).abs() {
+            columns.keep_apart(a[0], b[0], height.min(LONGEST_DIAGONAL));
+        }
     }
     columns.solve();
-
-    let place = |(cluster, cell): (Vec<(usize, Spot)>, &Cell)| {
-        let by = point(columns.at(cell[0]), rows.at(cell[1]));
-        cluster.into_iter().map(move |(node, spot)| (node, spot.moved(by)))
-    };
-    Spread::new(net, clusters.into_iter().zip(cells).flat_map(place).collect())
+    cells.iter().map(|cell| point(columns.at(cell[0]), rows.at(cell[1]))).collect()
 }
 
 /// Each row is a band of its own. In it, clusters keep off each other and off the upright edges that pass.

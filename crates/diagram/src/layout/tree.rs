@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use super::lattice::{Cell, range};
 use super::net::Part;
 
+/// A junction with more branches than this is a star.
+const STAR: usize = 6;
+
 /// Members with their cells.
 type Shape = Vec<(usize, Cell)>;
 
@@ -19,6 +22,8 @@ pub(super) fn cells(part: &Part) -> Vec<Cell> {
 struct Rooted {
     /// The tallest first.
     children: Vec<Vec<usize>>,
+    /// For each node, the child that its spine goes on to.
+    next: Vec<Option<usize>>,
 }
 
 impl Rooted {
@@ -42,11 +47,14 @@ impl Rooted {
             children[node].sort_by_key(|&child| -heights[child]);
             heights[node] = weight + children[node].first().map_or(heights[node], |&tallest| heights[tallest]);
         }
-        Self { children }
+        // A spine ends at a junction with many equal branches, which leaves room for the junction's own leaves.
+        let is_star = |children: &[usize]| children.len() > STAR && heights[children[STAR / 2]] == heights[children[0]];
+        let next = children.iter().map(|children| children.first().copied().filter(|_| !is_star(children))).collect();
+        Self { children, next }
     }
 
     fn spine(&self, root: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(root), |&node| self.children[node].first().copied())
+        std::iter::successors(Some(root), |&node| self.next[node])
     }
 
     /// With its root at the origin and its spine to the right. Only `sqrt(2 n)` branches can nest.
@@ -57,7 +65,10 @@ impl Rooted {
         for node in self.spine(root) {
             let first_side = usize::from(used[0] > column && used[1] < used[0]);
             let rows = [0, 1].map(|side| {
-                let branches = self.children[node].iter().skip(1 + (side ^ first_side)).step_by(2);
+                let branches = self.children[node]
+                    .iter()
+                    .skip(usize::from(self.next[node].is_some()) + (side ^ first_side))
+                    .step_by(2);
                 abreast(branches.map(|&branch| self.shape(branch)).collect())
             });
             let spans = rows.each_ref().map(|row| (!row.is_empty()).then(|| range(row.iter().map(|its| its.1), 0)));

@@ -21,7 +21,7 @@ pub(super) fn describe(sight: &Sight, findings: &Findings, mut ellipses: FxHashM
             None => Node {
                 name: sight.path(name),
                 description: flat.description(name).map(str::to_owned),
-                ..typed(flat, name, findings, &mut reader)
+                ..typed(sight, name, findings, &mut reader)
             },
         });
     }
@@ -33,13 +33,14 @@ pub(super) fn describe(sight: &Sight, findings: &Findings, mut ellipses: FxHashM
     nodes
 }
 
-fn typed(flat: &Flat, name: NameId, findings: &Findings, reader: &mut Reader) -> Node {
+fn typed(sight: &Sight, name: NameId, findings: &Findings, reader: &mut Reader) -> Node {
+    let flat = sight.flat;
     let (look, type_name) = match flat.named(name) {
         Named::Node(node) => return element(flat, node, findings, reader),
         Named::Component => (Look::Component, flat.model_type(name).map_or("", |model| &model.name)),
         Named::Chart => (Look::Chart, "grafcet"),
-        Named::Input(_) => (Look::Interface, "input"),
-        Named::Output(_) => (Look::Interface, "output"),
+        Named::Input(_) if sight.is_own(name) => (Look::Interface, "input"),
+        Named::Output(_) if sight.is_own(name) => (Look::Interface, "output"),
         Named::Discrete(_) => (Look::Variable, "discrete"),
         _ => (Look::Variable, "var"),
     };

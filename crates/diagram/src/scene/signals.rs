@@ -127,9 +127,17 @@ fn directed_equations(flat: &Flat) -> Vec<(NameId, ExprId)> {
     let is_free = |variable: VarId, is_set: &[bool]| {
         !is_set[variable.index()] && (flat.variables[variable.index()].role == Role::Declared || is_terminal(variable))
     };
+    // A state is left to the equation that has its derivative.
+    let mut is_state = vec![false; flat.variables.len()];
+    for variable in &flat.variables {
+        if let Role::Derivative(of) = variable.role {
+            is_state[of.index()] = !matches!(flat.named(variable.name), Named::Input(_));
+        }
+    }
     let (mut formulas, mut undirected) = (Vec::new(), Vec::<&Equation>::new());
     for equation in flat.equations.iter().filter(|equation| unnamed_defined_by(flat, equation).is_none()) {
-        match flat.exprs.as_var(equation.left).map(|left| underived(flat, left)) {
+        match flat.exprs.as_var(equation.left).filter(|left| !is_state[left.index()]).map(|left| underived(flat, left))
+        {
             Some(left) if is_free(left, &is_set) => {
                 is_set[left.index()] = true;
                 formulas.push((flat.variables[left.index()].name, equation.right));
@@ -148,8 +156,9 @@ fn directed_equations(flat: &Flat) -> Vec<(NameId, ExprId)> {
             });
         }
         seen.clear();
-        let rank =
-            |&(plain, variable): &(VarId, VarId)| (!is_free(plain, &is_set), is_terminal(plain), plain == variable);
+        let rank = |&(plain, variable): &(VarId, VarId)| {
+            (!is_free(plain, &is_set), is_terminal(plain), plain == variable, is_state[plain.index()])
+        };
         let Some((target, _)) = variables.into_iter().min_by_key(rank) else { continue };
         is_set[target.index()] = true;
         formulas.extend([equation.left, equation.right].map(|side| (flat.variables[target.index()].name, side)));

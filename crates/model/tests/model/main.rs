@@ -9,6 +9,7 @@ mod expressions;
 mod hybrid;
 mod imports;
 mod names;
+mod outline;
 mod overrides;
 mod parameters;
 mod scale;

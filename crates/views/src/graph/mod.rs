@@ -4,7 +4,7 @@ mod data;
 mod listing;
 
 use halfarrow_diagram::chart::{self, MOST_IN_SEQUENCE, Sequence};
-use halfarrow_diagram::{Findings, Focus, Layout, Look, MOST_LINKS, MOST_NODES, Picture, Point, Scene};
+use halfarrow_diagram::{Findings, Focus, Layout, Look, Picture, Point, Scene};
 use halfarrow_document::Block;
 use halfarrow_model::{Flat, NameId, Named, NodeId, causality, mode_dependence, near_or_listed};
 use halfarrow_simulate::{Analysis, At};
@@ -126,8 +126,7 @@ impl Drawing {
         if self.caption.is_some() {
             let (nodes, links) = (self.scene.nodes.len(), self.scene.links.len());
             let layout = self.layout().ok_or_else(|| {
-                let limit = format!("{MOST_NODES} nodes and {MOST_LINKS} lines");
-                too_large(format!("the graph has {nodes} nodes and {links} lines, but a drawing holds at most {limit}"))
+                too_large(format!("the graph, with {nodes} nodes and {links} lines, is too large to draw"))
             })?;
             pictures.push(vec![halfarrow_diagram::draw(&self.scene, &layout)]);
         }
