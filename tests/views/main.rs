@@ -4,6 +4,7 @@ mod energy;
 mod graph;
 mod lists;
 mod operating_points;
+mod report;
 mod steady;
 
 use halfarrow::{Format, Model, ShowOptions, View};

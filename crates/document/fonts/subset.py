@@ -18,6 +18,17 @@ FONTS = [
     (LATIN_MODERN_MATH, "Math.otf", MATH),
 ]
 
+
+def narrow_underscore(font):
+    """Names are full of underscores, and one as wide as an M tears them apart."""
+    name = font.getBestCmap()[ord("_")]
+    glyph, (advance, _) = font["glyf"][name], font["hmtx"][name]
+    glyph.coordinates.scale((0.5, 1))
+    glyph.coordinates.toInt()
+    glyph.recalcBounds(font["glyf"])
+    font["hmtx"][name] = (advance // 2, glyph.xMin)
+
+
 for source, target, characters in FONTS:
     font = TTFont(source, recalcTimestamp=False)
     options = subset.Options(hinting=False, notdef_outline=True, layout_features=[], name_IDs=[0, 1, 2, 4, 6, 13, 14])
@@ -25,6 +36,8 @@ for source, target, characters in FONTS:
     cutter = subset.Subsetter(options)
     cutter.populate(unicodes=subset.parse_unicodes(characters))
     cutter.subset(font)
+    if target in ("Roman.ttf", "Bold.ttf", "Italic.ttf"):
+        narrow_underscore(font)
     name = "Halfarrow" + target.split(".")[0]
     for record in font["name"].names:
         if record.nameID in (1, 4, 6):

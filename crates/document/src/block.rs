@@ -12,7 +12,7 @@ pub struct Document {
 
 #[derive(Clone, Debug)]
 pub enum Block {
-    /// Level 1 is a section of a report, and 2 a part of one.
+    /// Level 1 is a section of a report, 2 a part of one, and 3 a part that the contents leave out.
     Heading(u8, String),
     Paragraph(Vec<Inline>),
     Table(Table),
@@ -34,6 +34,8 @@ pub enum Inline {
     /// A name or an expression as the user wrote it.
     Code(String),
     Math(Math),
+    /// As the model language writes it: `J/(kg*K)`.
+    Unit(String),
 }
 
 #[derive(Clone, Debug, Default)]

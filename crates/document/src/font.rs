@@ -79,7 +79,7 @@ impl Face {
         for character in crate::printable(text).chars() {
             match self.glyph(character) {
                 Some(glyph) => glyphs.push(glyph),
-                None => glyphs.extend(self.glyphs(&code_point(character))),
+                None => glyphs.extend(Self::Mono.glyphs(&code_point(character))),
             }
         }
         glyphs

@@ -2,7 +2,7 @@
 
 use crate::Inline;
 use crate::font::Face;
-use crate::formula::{self, Notation};
+use crate::formula::{self, Form, Notation};
 use crate::piece::{Item, Piece, wrap};
 
 /// Of a line, in ems.
@@ -24,10 +24,14 @@ impl Style {
     }
 }
 
-/// On one line, in ems.
-pub fn natural_width(inline: &Inline, notation: &Notation) -> f32 {
-    let words = words(std::slice::from_ref(inline), notation, Style::new(Face::Roman, 1.0), f32::INFINITY);
-    words.iter().map(|(gap, word)| gap.unwrap_or(0.0) + word.width).sum()
+/// A word after the gap at which a line may break.
+type Word = (Option<f32>, Piece);
+
+/// In ems: the width of its widest word, and of all on one line.
+pub fn widths(inline: &Inline, notation: &Notation, face: Face) -> [f32; 2] {
+    let words = words(std::slice::from_ref(inline), notation, Style::new(face, 1.0), f32::INFINITY);
+    let widest = words.iter().map(|(_, word)| word.width).fold(0.0, f32::max);
+    [widest, words.iter().map(|(gap, word)| gap.unwrap_or(0.0) + word.width).sum()]
 }
 
 pub fn lines(inlines: &[Inline], notation: &Notation, style: Style, width: f32) -> Vec<Piece> {
@@ -52,8 +56,13 @@ pub fn lines(inlines: &[Inline], notation: &Notation, style: Style, width: f32) 
     wrap(&items, width).into_iter().map(set).collect()
 }
 
-/// Each word after the gap at which a line may break. None is wider than a line.
-fn words(inlines: &[Inline], notation: &Notation, style: Style, width: f32) -> Vec<(Option<f32>, Piece)> {
+fn add_formula(words: &mut Vec<Word>, gap: Option<f32>, form: Form, size: f32, width: f32) {
+    let lines = formula::broken(form, width / size);
+    words.extend(lines.iter().enumerate().map(|(k, line)| (if k == 0 { gap } else { Some(0.0) }, line.set(size))));
+}
+
+/// None is wider than a line.
+fn words(inlines: &[Inline], notation: &Notation, style: Style, width: f32) -> Vec<Word> {
     let mut words = Vec::new();
     let mut gap = None;
     for inline in inlines {
@@ -61,9 +70,11 @@ fn words(inlines: &[Inline], notation: &Notation, style: Style, width: f32) -> V
             Inline::Text(text) => (text, style.face),
             Inline::Code(text) => (text, Face::Mono),
             Inline::Math(math) => {
-                for (k, line) in formula::broken(notation.in_line(math), width / style.size).iter().enumerate() {
-                    words.push((if k == 0 { gap.take() } else { Some(0.0) }, line.set(style.size)));
-                }
+                add_formula(&mut words, gap.take(), notation.in_line(math), style.size, width);
+                continue;
+            }
+            Inline::Unit(unit) => {
+                add_formula(&mut words, gap.take(), formula::unit(unit), style.size, width);
                 continue;
             }
         };

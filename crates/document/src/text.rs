@@ -35,9 +35,9 @@ fn underlined(text: &str, line: &str) -> Vec<String> {
 }
 
 impl Inline {
-    pub(crate) fn text(&self) -> String {
+    fn text(&self) -> String {
         match self {
-            Self::Text(text) | Self::Code(text) => text.clone(),
+            Self::Text(text) | Self::Code(text) | Self::Unit(text) => text.clone(),
             Self::Math(math) => math.to_string(),
         }
     }
@@ -49,7 +49,7 @@ fn paragraph(inlines: &[Inline]) -> Vec<String> {
         let parts = match inline {
             Inline::Text(text) => text.split([' ', '\n', '\t']).map(str::to_owned).collect(),
             Inline::Code(text) => vec![format!("`{text}`")],
-            Inline::Math(math) => vec![math.to_string()],
+            Inline::Math(_) | Inline::Unit(_) => vec![inline.text()],
         };
         let mut parts = parts.into_iter();
         if let Some(last) = words.last_mut() {

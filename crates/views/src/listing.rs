@@ -29,7 +29,8 @@ pub(crate) fn shortened(
     // A few more rows say more than the sentence about them would.
     let shown = if request.all || count <= MOST_ROWS + MOST_ROWS / 3 { count } else { MOST_ROWS };
     let rows: Vec<Vec<Inline>> = rows.take(shown).collect();
-    let is_empty = |cell: &Inline| matches!(cell, Inline::Text(text) | Inline::Code(text) if text.is_empty());
+    let is_empty =
+        |cell: &Inline| matches!(cell, Inline::Text(text) | Inline::Code(text) | Inline::Unit(text) if text.is_empty());
     let kept: Vec<usize> = (0..columns.len()).filter(|&k| !rows.iter().all(|row| is_empty(&row[k]))).collect();
     let table = Table {
         columns: kept.iter().map(|&k| (columns[k].0.to_owned(), columns[k].1)).collect(),

@@ -127,7 +127,7 @@ impl Line {
             } else {
                 text(self.value.to_string())
             },
-            text(self.unit.clone().unwrap_or_default()),
+            Inline::Unit(self.unit.clone().unwrap_or_default()),
             code(self.definition.clone().unwrap_or_default()),
             text(self.description.clone().unwrap_or_default()),
         ]

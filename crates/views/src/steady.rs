@@ -3,12 +3,13 @@
 use halfarrow_control::Stability;
 use halfarrow_document::Align::{Left, Right};
 use halfarrow_document::Block;
+use halfarrow_document::Inline;
 use halfarrow_model::{Kind, NodeId, Quantity, Role, Trigger};
 use halfarrow_simulate::At;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use crate::listing::{code, number, shortened, text};
+use crate::listing::{code, number, shortened};
 use crate::structure::{switch_table, switches};
 use crate::{Format, Refusal, Request, Sheet, Subject};
 
@@ -19,8 +20,9 @@ pub fn steady(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let snapshot = subject.snapshot()?;
     let remarks = subject.remarks();
     let values = || subject.outputs.iter().zip(&snapshot.outputs);
-    let rows = values()
-        .map(|(signal, &value)| vec![code(&signal.path), number(value), text(signal.unit.clone().unwrap_or_default())]);
+    let rows = values().map(|(signal, &value)| {
+        vec![code(&signal.path), number(value), Inline::Unit(signal.unit.clone().unwrap_or_default())]
+    });
     let mut blocks = shortened(&[("Variable", Left), ("Steady value", Right), ("Unit", Left)], rows, request);
     let stability = stability(&subject);
     blocks.extend(stability.map(|(_, sentence)| Block::prose(sentence)));

@@ -111,7 +111,7 @@ pub fn structure(subject: &Subject, request: &Request) -> Result<Sheet, Refusal>
             vec![
                 text((k + 1).to_string()),
                 code(path),
-                text(unit.unwrap_or_default()),
+                Inline::Unit(unit.unwrap_or_default()),
                 text(description.unwrap_or_default()),
             ]
         });

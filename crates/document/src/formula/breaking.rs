@@ -12,10 +12,12 @@ pub(super) const TALLEST: f32 = 44.0;
 /// Of the lines after the first, with room for the sign that starts them.
 const INDENT: f32 = 1.0;
 const LEADING_SIGN: f32 = 1.4;
+/// One inside another. This also bounds the work.
+const MOST_STACKS: u8 = 2;
 
 /// No line is wider than `width`, if that holds a few letters.
 pub fn broken(form: Form, width: f32) -> Vec<Form> {
-    lines(form, width, true)
+    lines(form, width, MOST_STACKS)
 }
 
 pub(super) fn fits(form: &Form, width: f32) -> bool {
@@ -23,11 +25,11 @@ pub(super) fn fits(form: &Form, width: f32) -> bool {
     piece.width <= width * 1.0001 && piece.span() <= TALLEST
 }
 
-fn lines(form: Form, width: f32, may_stack: bool) -> Vec<Form> {
+fn lines(form: Form, width: f32, stacks: u8) -> Vec<Form> {
     if fits(&form, width) {
         return vec![form];
     }
-    let mut opener = Opener { room: width - INDENT - LEADING_SIGN, may_stack, parts: Vec::new() };
+    let mut opener = Opener { room: width - INDENT - LEADING_SIGN, stacks, parts: Vec::new() };
     opener.open(form);
     let parts = opener.parts;
     let item = |(k, part): (usize, &Form)| {
@@ -57,8 +59,8 @@ fn may_break(before: &Form, after: &Form) -> bool {
 
 struct Opener {
     room: f32,
-    /// Stacks do not nest, which also bounds the work.
-    may_stack: bool,
+    /// How many more may nest.
+    stacks: u8,
     parts: Vec<Form>,
 }
 
@@ -95,7 +97,9 @@ impl Opener {
                 let cases = cases.into_iter().flat_map(|it| [Form::Sign(";", Role::Comma), case(it)]).skip(1);
                 self.enclose('{', Form::Row(cases.collect()), '}');
             }
-            Form::Letter(..) | Form::Sign(..) | Form::Times | Form::Quad | Form::Fence(_) => self.parts.push(form),
+            Form::Letter(..) | Form::Sign(..) | Form::Times | Form::Thin | Form::Quad | Form::Fence(_) => {
+                self.parts.push(form)
+            }
         }
     }
 
@@ -111,14 +115,13 @@ impl Opener {
             Form::Fenced(open, inner, close) => self.enclose(open, *inner, close),
             base => self.open(base),
         }
-        if let Some(last) = self.parts.last_mut() {
-            let scripted = Form::Scripts { base: Box::new(last.clone()), below: below.clone(), above: above.clone() };
-            if fits(&scripted, self.room) {
-                return *last = scripted;
-            }
-        }
         for (sign, script) in [("_", below), ("^", above)] {
-            if let Some(script) = script {
+            let (Some(script), Some(last)) = (script, self.parts.last_mut()) else { continue };
+            let attach = if sign == "_" { Form::subscripted } else { Form::raised };
+            let scripted = attach(last.clone(), Form::clone(&script));
+            if fits(&scripted, self.room) {
+                *last = scripted;
+            } else {
                 self.parts.push(Form::upright(sign));
                 self.open(script.bracketed());
             }
@@ -128,15 +131,19 @@ impl Opener {
     fn stacked(&self, form: &Form) -> Option<Form> {
         /// Narrower lines would be harder to read than a formula spelt out.
         const NARROWEST: f32 = 14.0;
-        if !self.may_stack || self.room < NARROWEST {
+        if self.stacks == 0 || self.room < NARROWEST {
             return None;
         }
-        let stack = |form: &Form, width: f32| match lines(form.clone(), width, false) {
+        let stack = |form: &Form, width: f32| match lines(form.clone(), width, self.stacks - 1) {
             mut lines if lines.len() == 1 => lines.remove(0),
             lines => Form::Lines(lines),
         };
         match form {
             Form::Fraction(parts) => Some(Form::Fraction(Box::new([0, 1].map(|k| stack(&parts[k], self.room - 0.8))))),
+            Form::Fenced(open, inner, close) if matches!(**inner, Form::Cases(_)) => {
+                let narrower = Self { room: self.room - 2.0, stacks: self.stacks, parts: Vec::new() };
+                Some(Form::Fenced(*open, Box::new(narrower.stacked(inner)?), *close))
+            }
             Form::Root(inner) => Some(Form::Root(Box::new(stack(inner, self.room - 1.5)))),
             Form::Cases(cases) => {
                 let room = self.room - 2.8;

@@ -5,10 +5,12 @@ mod equations;
 mod names;
 mod notation;
 mod setting;
+mod units;
 
 pub use breaking::broken;
 pub use equations::Display;
 pub use names::{GREEK, Notation};
+pub use units::unit;
 
 use crate::font::Face;
 
@@ -21,6 +23,8 @@ pub enum Form {
     Sign(&'static str, Role),
     /// A thin space, which multiplies.
     Times,
+    /// A thin space that means nothing.
+    Thin,
     /// A wide space.
     Quad,
     Row(Vec<Form>),

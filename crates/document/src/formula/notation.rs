@@ -51,7 +51,7 @@ impl Printer<'_> {
         let form = self.form(math);
         let binding = match (math, &form) {
             (Math::Quotient(parts), _) if matches!(parts[0], Math::Negative(_)) => Binding::Negative,
-            (Math::Number(_) | Math::Call(..), Form::Row(parts)) if is_compound(parts) => Binding::Product,
+            (Math::Number(_), Form::Row(_)) => Binding::Product,
             (Math::Number(_), Form::Scripts { .. }) | (Math::Call(..), Form::Fraction(_)) => Binding::Power,
             _ => math.binding(),
         };
@@ -121,11 +121,12 @@ impl Printer<'_> {
             *dots += 1;
             return form;
         }
-        let [d, dt] = [Form::upright("d"), Form::Row(vec![Form::upright("d"), Form::Letter('t', 0)])];
-        match (self.is_tall, inner) {
-            (true, Math::Name(_)) => Form::Fraction(Box::new([Form::Row(vec![d, Form::Times, form]), dt])),
-            (true, _) => Form::Row(vec![Form::Fraction(Box::new([d, dt])), Form::Times, form]),
-            (false, _) => Form::Row(vec![d, Form::Times, form, SLASH, dt]),
+        let [change, of_time] = [vec![Form::Thin, form], vec![Form::Letter('t', 0)]]
+            .map(|rest| Form::Row([vec![Form::upright("d")], rest].concat()));
+        if self.is_tall {
+            Form::Fraction(Box::new([change, of_time]))
+        } else {
+            Form::Row(vec![change, SLASH, of_time]).bracketed()
         }
     }
 
@@ -163,11 +164,6 @@ impl Printer<'_> {
             }
         }
     }
-}
-
-/// Whether a number or a call came out as a product, such as 2×10³ or d/dt (a + b).
-fn is_compound(parts: &[Form]) -> bool {
-    parts.len() > 2
 }
 
 fn number(text: &str) -> Form {

@@ -56,7 +56,7 @@ impl Setter {
             }
             Form::Number(text) => Piece::text(text, Face::Roman, em),
             Form::Sign(text, role) => self.sign(text, *role),
-            Form::Times => Piece::space(THIN_SPACE * em),
+            Form::Times | Form::Thin => Piece::space(THIN_SPACE * em),
             Form::Quad => Piece::space(em),
             Form::Row(parts) => Piece::row(parts.iter().map(|part| self.set(part))),
             Form::Fraction(parts) => self.fraction(parts),

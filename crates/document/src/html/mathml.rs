@@ -35,6 +35,7 @@ fn element(form: &Form, is_script: bool) -> String {
             format!("<mo lspace=\"{before}em\" rspace=\"{after}em\" stretchy=\"false\">{}</mo>", escaped(text))
         }
         Form::Times => "<mo lspace=\"0\" rspace=\"0.167em\">&#x2062;</mo>".to_owned(),
+        Form::Thin => "<mspace width=\"0.167em\"></mspace>".to_owned(),
         Form::Quad => "<mspace width=\"1em\"></mspace>".to_owned(),
         Form::Row(parts) => format!("<mrow>{}</mrow>", parts.iter().map(inner).collect::<String>()),
         Form::Fraction(parts) => format!("<mfrac>{}{}</mfrac>", inner(&parts[0]), inner(&parts[1])),

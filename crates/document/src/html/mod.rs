@@ -12,6 +12,8 @@ use crate::{Align, Block, Document, Inline, Math, Table, printable};
 /// In ems: what a printed page holds. On a narrower screen, a formula scrolls by itself.
 const FORMULA_WIDTH: f32 = 42.0;
 const IN_LINE_WIDTH: f32 = 18.0;
+/// In print, a table of no more rows stays on one page.
+const SHORT_TABLE: usize = 12;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; font-src data:";
 
 impl Document {
@@ -69,14 +71,14 @@ fn label(heading: &Heading) -> String {
 
 fn contents(outline: &[Heading]) -> String {
     let entry = |(index, heading): (usize, &Heading)| {
-        format!("<li class=\"depth{}\"><a href=\"#heading{index}\">{}</a></li>\n", heading.depth, label(heading))
+        format!("<li class=\"rank{}\"><a href=\"#heading{index}\">{}</a></li>\n", heading.rank, label(heading))
     };
     let entries: String = outline.iter().enumerate().filter(|(_, it)| it.is_in_contents()).map(entry).collect();
     format!("<nav>\n<h2>Contents</h2>\n<ul>\n{entries}</ul>\n</nav>\n")
 }
 
 fn heading(index: usize, heading: &Heading) -> String {
-    format!("<h{0} id=\"heading{index}\">{1}</h{0}>\n", heading.depth + 1, label(heading))
+    format!("<h{0} id=\"heading{index}\">{1}</h{0}>\n", heading.rank + 1, label(heading))
 }
 
 fn inline(inline: &Inline, notation: &Notation) -> String {
@@ -87,6 +89,7 @@ fn inline(inline: &Inline, notation: &Notation) -> String {
             let lines = formula::broken(notation.in_line(math), IN_LINE_WIDTH);
             lines.iter().map(mathml::math).collect::<Vec<_>>().join("<br>")
         }
+        Inline::Unit(unit) => mathml::math(&formula::unit(unit)),
     }
 }
 
@@ -100,17 +103,23 @@ fn table(table: &Table, notation: &Notation) -> String {
     let names = table.columns.iter().map(|(name, _)| escaped(name)).collect();
     let head = if table.has_header() { format!("<thead>\n{}</thead>\n", row("th", names)) } else { String::new() };
     let rows = table.rows.iter().map(|cells| row("td", cells.iter().map(|cell| inline(cell, notation)).collect()));
-    format!("<div class=\"wide\"><table>\n{head}<tbody>\n{}</tbody>\n</table></div>\n", rows.collect::<String>())
+    let whole = if table.rows.len() <= SHORT_TABLE { " whole" } else { "" };
+    format!("<div class=\"wide{whole}\"><table>\n{head}<tbody>\n{}</tbody>\n</table></div>\n", rows.collect::<String>())
 }
 
 fn equations(equations: &[[Math; 2]], notation: &Notation) -> String {
-    let mut rows = String::new();
-    for line in Display::new(equations, notation, FORMULA_WIDTH, 0.75).lines {
-        let size = if line.scale < 1.0 { format!(" style=\"font-size: {:.2}em\"", line.scale) } else { String::new() };
-        let [left, right] = [&line.left, &line.right].map(mathml::math);
-        rows += &format!("<tr><td class=\"right\">{left}</td><td{size}>{right}</td></tr>\n");
+    // Browsers do not align the baselines of formulas in a table's cells, so each line is a line of text.
+    let display = Display::new(equations, notation, FORMULA_WIDTH, 0.75);
+    let mut lines = String::new();
+    for line in &display.lines {
+        let [left, mut right] = [&line.left, &line.right].map(mathml::math);
+        if line.scale < 1.0 {
+            right = format!("<small style=\"font-size: {:.2}em\">{right}</small>", line.scale);
+        }
+        lines += &format!("<div><span>{left}</span>{right}</div>\n");
     }
-    format!("<div class=\"wide\"><table class=\"equations\" role=\"presentation\">\n{rows}</table></div>\n")
+    let left = display.left_width;
+    format!("<div class=\"wide\"><div class=\"equations\" style=\"--left: {left:.1}em\">\n{lines}</div></div>\n")
 }
 
 fn figure(svg: &str, caption: &str, number: usize) -> String {

@@ -73,7 +73,7 @@ fn print(form: &Form, is_nested: bool) -> String {
         Form::Number(text) if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => text.clone(),
         Form::Number(text) => word(Face::Roman, text),
         Form::Sign(text, role) => sign(text, *role),
-        Form::Times => "\\,".to_owned(),
+        Form::Times | Form::Thin => "\\,".to_owned(),
         Form::Quad => "\\quad{}".to_owned(),
         Form::Row(parts) => parts.iter().map(|part| print(part, is_nested)).collect::<String>().replace("  ", " "),
         Form::Fraction(parts) => {
@@ -127,6 +127,7 @@ fn word(face: Face, text: &str) -> String {
 fn sign(text: &str, role: Role) -> String {
     let sign: String = text.chars().map(|c| symbol(c).unwrap_or_else(|| c.to_string())).collect();
     match role {
+        Role::Tight if text == "⋅" => "{\\cdot}".to_owned(),
         Role::Tight => sign,
         Role::Comma => format!("{sign} "),
         Role::Binary | Role::Relation => format!(" {} ", sign.trim_end()),

@@ -25,12 +25,12 @@ const PREAMBLE: &str = r"\documentclass[a4paper]{article}
 \allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\LTleft}{0pt}
+\renewcommand{\arraystretch}{1.15}
 \sloppy
 ";
 
 impl Document {
-    /// LaTeX cannot read our drawings, so a comment stands in a figure's place.
+    /// LaTeX cannot read our drawings, so only a figure's caption stands in its place.
     pub fn latex(&self) -> String {
         let is_whole = !self.title.is_empty();
         let width = if is_whole { DOCUMENT_WIDTH } else { FRAGMENT_WIDTH };
@@ -85,6 +85,9 @@ impl Printer {
             }
             Block::Equations(equations) => self.equations(equations),
             Block::Code(text) => self.code(text),
+            Block::Figure { caption, .. } if self.is_whole => {
+                format!("\\emph{{The PDF and HTML forms have a figure here:}} {}\n", escaped(caption))
+            }
             Block::Figure { caption, .. } => format!("% A figure is left out: {}\n", escaped(caption)),
         }
     }
@@ -97,6 +100,8 @@ impl Printer {
                 format!("\\texttt{{{}}}", parts.join("\\allowbreak{}"))
             }
             Inline::Code(text) => format!("\\texttt{{{}}}", escaped(text)),
+            Inline::Unit(unit) if unit.is_empty() => String::new(),
+            Inline::Unit(unit) => format!("\\({}\\)", math(&formula::unit(unit))),
             Inline::Math(formula) => {
                 let lines = formula::broken(self.notation.in_line(formula), width);
                 lines.iter().map(|line| format!("\\({}\\)", math(line))).collect::<Vec<_>>().join(" ")
@@ -112,7 +117,7 @@ impl Printer {
         };
         let row = |cell: &dyn Fn(&Column) -> Option<String>| {
             let ragged = |column: &Column| {
-                let lead = if column.is_wrapped { "\\rightskip=0pt plus 1fil " } else { "" };
+                let lead = if column.is_wrapped { "\\rightskip=0pt plus 1fil\\relax " } else { "" };
                 cell(column).map(|text| format!("{lead}{text}")).unwrap_or_default()
             };
             format!("  {} \\\\\n", columns.iter().map(ragged).collect::<Vec<_>>().join(" & "))

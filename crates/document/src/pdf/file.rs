@@ -98,8 +98,8 @@ fn write_bookmarks(pdf: &mut Pdf, next: &mut Ref, root: Ref, outline: &[Heading]
     let mut children = vec![Vec::new(); ids.len()];
     let mut ancestors = vec![0];
     for (k, heading) in outline.iter().enumerate() {
-        ancestors.truncate(heading.depth);
-        children[ancestors[heading.depth - 1]].push(k + 1);
+        ancestors.truncate(heading.depth + 1);
+        children[ancestors[heading.depth]].push(k + 1);
         ancestors.push(k + 1);
     }
     let ends = |node: usize| Some((ids[*children[node].first()?], ids[*children[node].last()?]));

@@ -13,7 +13,9 @@ use crate::{Block, Document, Inline, Math};
 
 pub const BLOCK_GAP: f32 = 8.0;
 const BODY: Style = Style { face: Face::Roman, size: TEXT_SIZE, is_justified: true };
-const LEAST_MATRIX_SCALE: f32 = 0.7;
+/// Equations take the first of these sizes that saves them all from being broken.
+const SMALLER_FORMULAS: [f32; 2] = [9.7, 9.0];
+const LEAST_MATRIX_SIZE: f32 = 7.2;
 /// Points for a pixel of a drawing, at which its labels are a little smaller than the text.
 const FIGURE_SCALE: f32 = 0.64;
 /// This leaves room for headings above a figure and its caption below.
@@ -29,10 +31,8 @@ pub fn strips(document: &Document, outline: &[Heading]) -> io::Result<Vec<Strip>
         flow.contents(outline);
     }
     let (mut headings, mut figures) = (outline.iter().enumerate(), 0);
-    let mut last = None;
-    for block in &document.blocks {
-        // What introduces a display stays with it.
-        if let (Some(&Block::Paragraph(_)), Block::Equations(_) | Block::Table(_) | Block::Code(_)) = (last, block) {
+    for (k, block) in document.blocks.iter().enumerate() {
+        if k > 0 && belong_together(&document.blocks[k - 1], block, document.blocks.get(k + 1)) {
             flow.keep_last();
         }
         match block {
@@ -46,12 +46,21 @@ pub fn strips(document: &Document, outline: &[Heading]) -> io::Result<Vec<Strip>
                 flow.figure(svg, caption, figures)?;
             }
         }
-        last = Some(block);
     }
     if let Some(strip) = flow.strips.last_mut() {
         strip.keeps_next = false;
     }
     Ok(flow.strips)
+}
+
+/// What introduces a display stays with it, and so does a last word on one.
+fn belong_together(first: &Block, second: &Block, next: Option<&Block>) -> bool {
+    let is_display = |block: &Block| matches!(block, Block::Equations(_) | Block::Table(_) | Block::Code(_));
+    match (first, second) {
+        (Block::Paragraph(_), _) => is_display(second),
+        (_, Block::Paragraph(_)) => is_display(first) && matches!(next, None | Some(Block::Heading(..))),
+        _ => false,
+    }
 }
 
 struct Flow {
@@ -101,8 +110,7 @@ impl Flow {
         self.add(self.text("Contents", Face::Bold, 14.0, TEXT_WIDTH), 18.0);
         self.keep_last();
         for (index, heading) in outline.iter().enumerate().filter(|(_, heading)| heading.is_in_contents()) {
-            let (face, indent, gap) =
-                if heading.depth == 1 { (Face::Bold, 0.0, 4.0) } else { (Face::Roman, 20.0, 0.0) };
+            let (face, indent, gap) = if heading.rank == 1 { (Face::Bold, 0.0, 4.0) } else { (Face::Roman, 20.0, 0.0) };
             let number = Piece::text(&heading.number, face, TEXT_SIZE);
             let start = indent + (number.width + 6.0).max(20.0 + indent * 0.4);
             let mut lines = self.text(heading.text, face, TEXT_SIZE, TEXT_WIDTH - start - PAGE_NUMBER).into_iter();
@@ -113,7 +121,7 @@ impl Flow {
     }
 
     fn heading(&mut self, index: usize, heading: &Heading) {
-        let (size, gap) = [(14.0, 22.0), (11.5, 14.0), (TEXT_SIZE, 10.0)][heading.depth - 1];
+        let (size, gap) = [(14.0, 22.0), (11.5, 14.0), (TEXT_SIZE, 10.0)][heading.rank - 1];
         let number = Piece::text(&heading.number, Face::Bold, size);
         let start = if heading.number.is_empty() { 0.0 } else { number.width + 0.9 * size };
         let mut lines = self.text(heading.text, Face::Bold, size, TEXT_WIDTH - start).into_iter();
@@ -123,13 +131,18 @@ impl Flow {
     }
 
     fn equations(&mut self, equations: &[[Math; 2]]) {
-        let display = Display::new(equations, &self.notation, TEXT_WIDTH / TEXT_SIZE, LEAST_MATRIX_SCALE);
-        let middle = display.left_width * TEXT_SIZE;
+        let arrange =
+            |size: f32| (size, Display::new(equations, &self.notation, TEXT_WIDTH / size, LEAST_MATRIX_SIZE / size));
+        let is_whole = |(_, display): &(f32, Display)| display.lines.iter().all(|line| !line.continues);
+        let usual = arrange(TEXT_SIZE);
+        let smaller = (!is_whole(&usual)).then(|| SMALLER_FORMULAS.into_iter().map(arrange).find(is_whole)).flatten();
+        let (size, display) = smaller.unwrap_or(usual);
+        let middle = display.left_width * size;
         let set = |left: Piece, right: Piece| {
             let x = middle - left.width;
-            left.moved(x, 0.0).with(middle, 0.0, right).strutted(0.8 * TEXT_SIZE, 0.3 * TEXT_SIZE)
+            left.moved(x, 0.0).with(middle, 0.0, right).strutted(0.8 * size, 0.3 * size)
         };
-        let lines = display.lines.iter().map(|it| set(it.left.set(TEXT_SIZE), it.right.set(it.scale * TEXT_SIZE)));
+        let lines = display.lines.iter().map(|it| set(it.left.set(size), it.right.set(it.scale * size)));
         let pieces: Vec<Piece> = lines.collect();
         let indent = (TEXT_WIDTH - pieces.iter().map(|piece| piece.width).fold(0.0, f32::max)) / 2.0;
         for (k, piece) in pieces.into_iter().enumerate() {
@@ -138,7 +151,7 @@ impl Flow {
             let gap = match (k, continues) {
                 (0, _) => BLOCK_GAP,
                 (_, true) => 3.0,
-                (_, false) => (0.2 * piece.span()).clamp(4.0, 8.0),
+                (_, false) => (0.3 * piece.span()).clamp(4.0, 9.0),
             };
             let keeps_next = !continues && !is_last && display.lines[k + 1].continues;
             self.strips.push(Strip { keeps_next, ..Strip::new(piece.moved(indent, 0.0), gap) });

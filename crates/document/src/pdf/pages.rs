@@ -89,7 +89,7 @@ fn page_reference(entry: &Entry, page: usize) -> Piece {
     const RESERVED: f32 = 22.0;
     let right = SIDE_MARGIN + TEXT_WIDTH;
     let pitch = Piece::text(" .", Face::Roman, TEXT_SIZE).width;
-    let count = if entry.face == Face::Bold { 0 } else { ((right - RESERVED - entry.text_end) / pitch) as usize };
+    let count = ((right - RESERVED - entry.text_end) / pitch) as usize;
     let dots = Piece::text(&" .".repeat(count), Face::Roman, TEXT_SIZE);
     let number = Piece::text(&page.to_string(), entry.face, TEXT_SIZE);
     let (dots_start, number_start) = (right - RESERVED - dots.width, right - number.width);

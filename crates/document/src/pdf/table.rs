@@ -24,12 +24,13 @@ pub fn strips(table: &Table, notation: &Notation) -> Vec<Strip> {
 
 fn part(table: &Table, columns: &[Column], notation: &Notation) -> Vec<Strip> {
     let width = SIZE * (columns.iter().map(|column| column.width + COLUMN_GAP).sum::<f32>() - COLUMN_GAP);
-    let rule = |thickness: f32, above: f32, below: f32| Piece::rule(width, thickness, 0.0).padded(above, below);
-    let lines = |cells: &[Inline], face: Face| row(table, columns, cells, notation, face);
+    let centred = |piece: Piece| piece.moved((TEXT_WIDTH - width) / 2.0, 0.0);
+    let rule = |thickness, above, below| centred(Piece::rule(width, thickness, 0.0).padded(above, below));
+    let lines = |cells: &[Inline], face: Face| row(table, columns, cells, notation, face).into_iter().map(centred);
     let mut head = vec![rule(0.7, 0.0, 2.0)];
     if table.has_header() {
         let names: Vec<Inline> = table.columns.iter().map(|(name, _)| Inline::Text(name.clone())).collect();
-        head.extend(lines(&names, Face::Bold).into_iter().chain([rule(0.4, 1.5, 1.5)]));
+        head.extend(lines(&names, Face::Bold).chain([rule(0.4, 1.5, 1.5)]));
     }
     let repeated = Rc::new(Piece::column(head.iter().take_while(|_| head.len() <= MOST_KEPT_LINES + 2).cloned()));
     let mut strips: Vec<Strip> = head.into_iter().map(|it| Strip { keeps_next: true, ..Strip::new(it, 0.0) }).collect();
@@ -37,7 +38,7 @@ fn part(table: &Table, columns: &[Column], notation: &Notation) -> Vec<Strip> {
     for (index, cells) in table.rows.iter().enumerate() {
         let lines = lines(cells, Face::Roman);
         let count = lines.len();
-        for (k, line) in lines.into_iter().enumerate() {
+        for (k, line) in lines.enumerate() {
             let is_outer = index == 0 || index + 2 == table.rows.len();
             let keeps_next = if k + 1 == count { is_outer } else { count <= MOST_KEPT_LINES };
             let role = Role::Row { header: Rc::clone(&repeated) };

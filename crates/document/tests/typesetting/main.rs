@@ -73,6 +73,13 @@ fn formulas_are_written_as_a_person_would() {
 }
 
 #[test]
+fn units_are_typeset_but_stay_as_written_in_text() {
+    let document = untitled([Block::Paragraph(vec![Inline::Unit("Ohm*m^2/(K*s^-1)".into())])]);
+    assert_eq!(document.latex().trim(), r"\(\Omega {\cdot}\mathrm{m}^{2}/(\mathrm{K}{\cdot}\mathrm{s}^{-1})\)");
+    assert_eq!(document.text(), "Ohm*m^2/(K*s^-1)\n");
+}
+
+#[test]
 fn no_two_names_look_alike() {
     let names = [
         "r1", "r_1", "r[1]", "c.q", "q_c", "q.c", "omega", "ω", "t", "time", "x[1,2]", "x1_2", "x_", "x", "a.b.e",
@@ -111,7 +118,12 @@ fn text_aligns_tables_equations_and_matrices() {
 
 /// The text in every place that a user's text can reach.
 fn everywhere(text: &str) -> Document {
-    let inlines = vec![Inline::Text(text.into()), Inline::Code(text.into()), Inline::Math(name(text))];
+    let inlines = vec![
+        Inline::Text(text.into()),
+        Inline::Code(text.into()),
+        Inline::Math(name(text)),
+        Inline::Unit(format!("{text}^2/{text}")),
+    ];
     let blocks = vec![
         Block::Heading(1, text.into()),
         Block::Paragraph(inlines.clone()),

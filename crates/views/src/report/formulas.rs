@@ -1,6 +1,7 @@
 //! The report's equations: the best form that the model allows, and no more of it than anyone would read.
 
 use halfarrow_document::{Block, Inline, Math};
+use halfarrow_syntax::Diagnostic;
 
 use super::{View, counted};
 use crate::{Format, Refusal, Request, Sheet, Subject, equations, linear};
@@ -21,35 +22,35 @@ pub fn ode(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     sheet.or_else(|refusal| equations::dae(subject, request).map_err(|_| refusal)).map(|it| with_notation(it, request))
 }
 
+/// In numbers for a nonlinear model, and for a large one, whose matrices are then only described.
 pub fn ss(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
-    check_size(subject, request, "`linearize --json` gives the matrices as data")?;
-    equations::ss(subject, request).or_else(|_| linear::linearize(subject, request))
+    let symbolic = is_small(subject, request).then(|| equations::ss(subject, request).ok()).flatten();
+    symbolic.filter(|it| is_readable(it, request)).map_or_else(|| linear::linearize(subject, request), Ok)
 }
 
 pub fn tf(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
-    if !subject.inputs.is_empty() && !subject.outputs.is_empty() {
-        check_size(subject, request, "its poles and its frequency response say more")?;
+    if !is_small(subject, request) {
+        let error = Diagnostic::error(format!("a model of over {MOST_STATES} states has too long a formula to read"));
+        return Err(error.help("its poles and its frequency response say more, and `--all` tries it anyway").into());
     }
     symbolic_or_numeric(equations::tf, subject, request)
 }
 
-fn check_size(subject: &Subject, request: &Request, instead: &str) -> Result<(), Refusal> {
-    let states = subject.structure()?.states.len();
-    if states <= MOST_STATES || request.all {
-        return Ok(());
-    }
-    let error = halfarrow_syntax::Diagnostic::error(format!("with {states} states, this is too large for a page"));
-    Err(error.help(format!("{instead}, and `--all` prints it anyway")).into())
+fn is_small(subject: &Subject, request: &Request) -> bool {
+    request.all || subject.structure().is_ok_and(|structure| structure.states.len() <= MOST_STATES)
+}
+
+fn is_readable(sheet: &Sheet, request: &Request) -> bool {
+    request.all || sheet.blocks.iter().map(symbols_in).sum::<usize>() <= MOST_SYMBOLS
 }
 
 fn symbolic_or_numeric(view: View, subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let symbolic = view(subject, request);
-    let is_readable = |sheet: &Sheet| request.all || sheet.blocks.iter().map(symbols_in).sum::<usize>() <= MOST_SYMBOLS;
-    if request.numeric || symbolic.as_ref().is_ok_and(is_readable) {
+    if request.numeric || symbolic.as_ref().is_ok_and(|sheet| is_readable(sheet, request)) {
         return symbolic;
     }
     match view(subject, &Request { numeric: true, ..request.clone() }) {
-        Ok(mut sheet) if symbolic.is_err() || is_readable(&sheet) => {
+        Ok(mut sheet) if symbolic.is_err() || is_readable(&sheet, request) => {
             sheet
                 .blocks
                 .insert(0, Block::prose("In symbols this would be too long, so the parameters' values stand in."));

@@ -1,8 +1,8 @@
 //! The report, which gathers the other views.
 
 mod description;
-mod fixed_step;
 mod formulas;
+mod methods;
 mod runs;
 mod simulation;
 mod subsystems;
@@ -21,6 +21,33 @@ struct Section {
     view: View,
     /// Whether a report has it without being asked.
     is_usual: fn(&Subject) -> bool,
+}
+
+impl Section {
+    fn make(&self, subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
+        if BETWEEN_PORTS.contains(&self.name) {
+            check_ports(subject)?;
+        }
+        let mut sheet = (self.view)(subject, request)?;
+        // A heading for each input and output would swamp the contents.
+        for block in sheet.blocks.iter_mut().filter(|_| !WITH_PARTS.contains(&self.name)) {
+            if let Block::Heading(level, _) = block {
+                *level = 3;
+            }
+        }
+        Ok(Sheet { blocks: formulas::abridged(sheet.blocks, request), ..sheet })
+    }
+}
+
+/// One reason for all the sections that share it.
+fn check_ports(subject: &Subject) -> Result<(), Refusal> {
+    let (missing, help) = match (subject.inputs.is_empty(), subject.outputs.is_empty()) {
+        (false, false) => return Ok(()),
+        (true, false) => ("input", "declare an `input`, or take a source as one with `--from SOURCE`"),
+        (false, true) => ("output", "declare an `output`, or take a variable as one with `--to PATH`"),
+        (true, true) => ("input and no output", "declare them, or choose them with `--from SOURCE --to PATH`"),
+    };
+    Err(Diagnostic::error(format!("the model has no {missing}")).help(help).into())
 }
 
 const fn section(name: &'static str, heading: &'static str, view: View, is_usual: fn(&Subject) -> bool) -> Section {
@@ -52,6 +79,8 @@ const SECTIONS: [Section; 23] = [
     section("energy", "Energy", energy::energy, has_bonds),
     section("source", "Source", description::source, always),
 ];
+const BETWEEN_PORTS: [&str; 6] = ["tf", "bode", "nyquist", "nichols", "step", "impulse"];
+const WITH_PARTS: [&str; 3] = ["subsystems", "simulation", "source"];
 /// Stands for every section.
 const ALL: &str = "all";
 const MOST_REMARKS: usize = 12;
@@ -85,7 +114,7 @@ pub fn report(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     let mut report = Sheet::default();
     let mut omissions: Vec<(String, Vec<&str>)> = Vec::new();
     for section in sections {
-        let blocks = match (section.view)(subject, request) {
+        let blocks = match section.make(subject, request) {
             Ok(sheet) => {
                 report.remarks.extend(sheet.remarks);
                 sheet.blocks
@@ -106,7 +135,7 @@ pub fn report(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
             }
         };
         report.blocks.push(Block::Heading(1, section.heading.to_owned()));
-        report.blocks.extend(formulas::abridged(blocks, request));
+        report.blocks.extend(blocks);
     }
     if request.sections.is_empty() {
         report.blocks.extend(notes(&omissions, [subject.remarks(), report.remarks.clone()].concat()));
@@ -139,9 +168,8 @@ fn chosen(subject: &Subject, request: &Request) -> Result<Vec<&'static Section>,
 
 /// What the report leaves out and why, and what came up while it was made.
 fn notes(omissions: &[(String, Vec<&str>)], remarks: Vec<Diagnostic>) -> Vec<Block> {
-    let omission = |(reason, headings): &(String, Vec<&str>)| {
-        Block::prose(format!("Left out: {}. {reason}", headings.join(", ").to_lowercase()))
-    };
+    let omission =
+        |(reason, headings): &(String, Vec<&str>)| Block::prose(format!("Left out: {}. {reason}", headings.join(", ")));
     let mut seen = rustc_hash::FxHashSet::default();
     let remarks = remarks.iter().filter(|remark| seen.insert(&remark.message)).take(MOST_REMARKS);
     let notes: Vec<Block> =

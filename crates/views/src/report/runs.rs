@@ -4,13 +4,16 @@ use std::ops::ControlFlow;
 
 use halfarrow_model::{Column, Flat};
 use halfarrow_render::Plot;
-use halfarrow_simulate::{Event, EventKind, Observer, Outcome, Settings, run};
+use halfarrow_simulate::{Event, EventKind, Method, Observer, Outcome, Settings, run};
 use halfarrow_syntax::Diagnostic;
+
+use super::methods::about;
 
 /// Of the first run, to compare the others with. Of a longer one, only every so many rows are kept.
 const MOST_KEPT_VALUES: f64 = 8e6;
 
 pub struct Run {
+    /// With what `auto` ended with.
     pub method: String,
     pub settings: Settings,
     pub outcome: Outcome,
@@ -63,8 +66,10 @@ impl Runs {
             };
             let outcome = run(flat, columns, settings, &mut recorder);
             let Recorder { plot, rows, extents, differences, .. } = recorder;
+            let is_picked = settings.method == Method::Auto && outcome.method != Method::Auto;
+            let method = if is_picked { format!("{method}: {}", about(outcome.method).name) } else { method.clone() };
             plots.push((method.clone(), plot));
-            runs.push(Run { method: method.clone(), settings: settings.clone(), outcome, rows, extents, differences });
+            runs.push(Run { method, settings: settings.clone(), outcome, rows, extents, differences });
         }
         Self { runs, plot: Plot::overlay(plots).for_page(), stride, remarks }
     }

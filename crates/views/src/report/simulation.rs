@@ -2,51 +2,20 @@
 
 use halfarrow_document::Align::{self, Left, Right};
 use halfarrow_document::{Block, Inline, Math};
-use halfarrow_expr::ExprId;
-use halfarrow_model::{Column, Culprit, Flat, Kind, NodeId};
+use halfarrow_expr::{Depends, ExprId};
+use halfarrow_model::{Column, Culprit, Kind, NodeId};
 use halfarrow_render::Terminal;
-use halfarrow_simulate::{Ending, Method};
+use halfarrow_simulate::Ending;
 use halfarrow_syntax::{Diagnostic, Severity, Span};
 
 use super::description::cut;
 use super::runs::{Run, Runs};
-use super::{fixed_step, sentences};
+use super::{methods, sentences};
 use crate::listing::{code, number, shortened, text};
 use crate::{Format, Refusal, Request, Sheet, Subject};
 
-/// Each method's name, whether its step is fixed, and what it does.
-fn about(method: Method) -> (&'static str, bool, &'static str) {
-    match method {
-        Method::Auto => ("auto", false, "picks a method to suit the model"),
-        Method::Rk => {
-            ("rk", false, "is Dormand and Prince's explicit Runge-Kutta pair, with steps chosen for accuracy")
-        }
-        Method::Rosenbrock => ("rosenbrock", false, "is linearly implicit, and so takes long steps on a stiff model"),
-        Method::Bdf => {
-            ("bdf", false, "uses implicit backward differences of orders 1 to 5, which suit large stiff models")
-        }
-        Method::Radau => ("radau", false, "is the implicit Runge-Kutta method Radau IIA of order 5, for stiff models"),
-        Method::Exact => (
-            "exact",
-            false,
-            "steps a linear model by the exponential of its state matrix, so its only error is rounding",
-        ),
-        Method::Euler => ("euler", true, "follows the rates at the start of each step, and is of first order"),
-        Method::Rk4 => ("rk4", true, "is the classical explicit Runge-Kutta method of order 4"),
-        Method::Implicit => (
-            "implicit",
-            true,
-            "is Euler's backward method, linearised anew at each step: a step solves one linear system, and never \
-             iterates. It is of first order, and a stable linear model stays stable at any step",
-        ),
-        Method::ImplicitLinear => {
-            ("implicit-l", true, "is Euler's backward method, linearised once, at the start. It is of first order")
-        }
-    }
-}
-
 fn is_fixed(run: &Run) -> bool {
-    about(run.settings.method).1
+    methods::about(run.settings.method).has_fixed_step
 }
 
 pub fn simulation(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
@@ -55,21 +24,16 @@ pub fn simulation(subject: &Subject, request: &Request) -> Result<Sheet, Refusal
         [] => flat.default_columns(),
         paths => flat.columns(paths).map_err(|diagnostics| Refusal { culprit: Culprit::Caller, diagnostics })?,
     };
-    let limit = fixed_step::stability_limit(subject);
+    let limit = methods::stability_limit(subject);
     let Runs { runs, plot, stride, mut remarks } =
-        Runs::make(&flat, &columns, &fixed_step::methods(subject, request, limit));
+        Runs::make(&flat, &columns, &methods::chosen(subject, request, limit));
     let heading = |text: &str| Block::Heading(2, text.to_owned());
 
     let mut blocks = vec![heading("Settings")];
     blocks.extend(settings(&runs, request));
     blocks.extend(drives(subject, request));
     blocks.push(heading(if runs.len() > 1 { "Methods" } else { "Method" }));
-    blocks.extend(methods(&runs));
-    blocks.extend(
-        limit
-            .zip(runs.iter().find(|run| is_fixed(run)))
-            .map(|(limit, run)| fixed_step::explanation(limit, run.settings.step)),
-    );
+    blocks.extend(methods::explained(&runs, limit));
     blocks.extend(work(&runs, request));
 
     blocks.push(heading("Results"));
@@ -79,8 +43,9 @@ pub fn simulation(subject: &Subject, request: &Request) -> Result<Sheet, Refusal
     if columns.is_empty() {
         blocks.push(Block::prose("The model has no variable to plot."));
     } else if runs.iter().any(|run| run.rows > 0) {
-        let by = halfarrow_equations::quoted_list(runs.iter().map(|run| run.method.clone())).replace('`', "");
-        let caption = if runs.len() > 1 { format!("The runs by {by}.") } else { "The run.".to_owned() };
+        let end = Math::rounded(runs.iter().map(|run| run.outcome.time).fold(0.0, f64::max), 6);
+        let caption =
+            format!("The {} of {} from 0 to {end} s", if runs.len() > 1 { "runs" } else { "run" }, subject.title);
         let is_text = request.format == Format::Text;
         let text = if is_text { plot.braille(Terminal { columns: 100, colour: false }) } else { String::new() };
         blocks.push(Block::Figure { svg: plot.svg(), caption, text });
@@ -107,19 +72,20 @@ fn settings(runs: &[Run], request: &Request) -> Vec<Block> {
     shortened(&[("Setting", Left), ("Name", Left), ("Value", Right), ("Unit", Left)], rows.into_iter(), request)
 }
 
-/// The inputs and the sources, each with its value, or else as it is written.
+/// The inputs, and the sources that the model does not modulate itself. Each has its value, or else is as written.
 fn drives(subject: &Subject, request: &Request) -> Vec<Block> {
-    let flat: &Flat = &subject.flat;
+    let flat = &subject.flat;
+    let as_input = |expr: ExprId| flat.exprs.as_var(expr).filter(|variable| flat.inputs.contains(variable));
     let row = |path: String, kind: &str, value: ExprId, unit: Option<String>, span: Span| {
-        let [value, unit] = match (flat.exprs.constant(value), flat.exprs.as_var(value)) {
-            (Some(constant), _) => [number(constant), text(unit.unwrap_or_default())],
-            (_, Some(variable)) if flat.inputs.contains(&variable) => [code(flat.variable_path(variable)), text("")],
+        let [value, unit] = match (flat.exprs.constant(value), as_input(value)) {
+            (Some(constant), _) => [number(constant), Inline::Unit(unit.unwrap_or_default())],
+            (_, Some(variable)) => [code(flat.variable_path(variable)), text("")],
             _ => [code(cut(subject.sources.snippet(span))), text("")],
         };
         vec![code(path), text(kind), value, unit]
     };
     let inputs = flat.equations.iter().filter_map(|equation| {
-        let input = flat.exprs.as_var(equation.left).filter(|variable| flat.inputs.contains(variable))?;
+        let input = as_input(equation.left)?;
         let signal = subject.inputs.iter().find(|signal| signal.path == flat.variable_path(input));
         let unit = signal.and_then(|signal| signal.unit.clone());
         (flat.variables[input.index()].name == equation.owner)
@@ -131,28 +97,11 @@ fn drives(subject: &Subject, request: &Request) -> Vec<Block> {
             Kind::FlowSource(value) => ("source of flow", value),
             _ => return None,
         };
-        Some(row(flat.names.path(node.name), kind, value, flat.unit_of_value(NodeId::new(index)), node.span))
+        let is_free = as_input(value).is_some() || !flat.exprs.depends(value).any(Depends::VAR);
+        is_free.then(|| row(flat.names.path(node.name), kind, value, flat.unit_of_value(NodeId::new(index)), node.span))
     });
     let rows: Vec<_> = inputs.chain(sources).collect();
     shortened(&[("Driven by", Left), ("Kind", Left), ("Value", Left), ("Unit", Left)], rows.into_iter(), request)
-}
-
-fn methods(runs: &[Run]) -> Vec<Block> {
-    let mut told = Vec::new();
-    let mut blocks = Vec::new();
-    for run in runs {
-        let (name, _, what) = about(run.outcome.method);
-        let is_picked = run.settings.method == Method::Auto && run.outcome.method != Method::Auto;
-        let lead = if is_picked {
-            format!("`auto` picks a method to suit the model, and ended this run with `{name}`. ")
-        } else {
-            String::new()
-        };
-        let rest = if told.contains(&name) { String::new() } else { format!("`{name}` {what}.") };
-        told.push(name);
-        blocks.extend((lead.len() + rest.len() > 0).then(|| Block::prose(lead + &rest)));
-    }
-    blocks
 }
 
 fn work(runs: &[Run], request: &Request) -> Vec<Block> {
@@ -192,7 +141,7 @@ fn by_variable(
     request: &Request,
 ) -> Vec<Block> {
     let row = |(k, column): (usize, &Column)| {
-        [vec![code(&column.path), text(column.unit.clone().unwrap_or_default())], cells(k)].concat()
+        [vec![code(&column.path), Inline::Unit(column.unit.clone().unwrap_or_default())], cells(k)].concat()
     };
     let names = names.iter().map(|&name| (name, Right));
     let headings: Vec<(&str, Align)> = [("Variable", Left), ("Unit", Left)].into_iter().chain(names).collect();
