@@ -1,0 +1,7 @@
+export function Simulation() {
+  return null;
+}
+
+export function Verify() {
+  return null;
+}

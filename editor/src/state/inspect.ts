@@ -1,0 +1,99 @@
+// Keeps the inspection up with the document: one request at a time, and the next as soon as that is answered.
+
+import { asRefusal, call, useServer } from "../api";
+import type { Doc, Inspection, Point, Scene } from "../protocol";
+import { nothing, type Selection, type State, useEditor } from "./store";
+
+const { getState: get, setState: set } = useEditor;
+
+let running: Promise<void> | null = null;
+let isWanted = false;
+
+/** Resolves when the inspection has caught up, or the server is away. */
+export function caughtUp(): Promise<void> {
+  return running ?? Promise.resolve();
+}
+
+export function inspect(): Promise<void> {
+  isWanted = true;
+  // Waiting a tick lets changes that are made together share a request.
+  running ??= Promise.resolve().then(catchUp);
+  return running;
+}
+
+async function catchUp() {
+  set({ pending: get().pending + 1 });
+  try {
+    while (isWanted) {
+      isWanted = false;
+      const { doc, open, keep, opening } = get();
+      if (!doc) break;
+      const inspection = await call("inspect", { doc, open, keep: keep[open] }).catch(failure);
+      if (inspection && !isWanted && opening === get().opening) accept(doc, inspection);
+    }
+  } finally {
+    running = null;
+    set({ pending: get().pending - 1 });
+  }
+}
+
+/** A refusal of the whole document, such as for its size, is shown like any other error in it. */
+function failure(error: unknown): Inspection | null {
+  const { status, message, diagnostics } = asRefusal(error);
+  if (status === 0) return null;
+  return {
+    diagnostics: diagnostics.length
+      ? diagnostics
+      : [{ severity: "error", message, help: null, labels: [], rendered: message }],
+    scene: null,
+    canRun: false,
+    models: [],
+    parts: [],
+    parameters: [],
+    inputs: [],
+    sources: [],
+    outputs: [],
+    plotted: [],
+    hasCharts: false,
+    experiment: { stop: null, interval: null, method: null },
+  };
+}
+
+function accept(doc: Doc, inspection: Inspection) {
+  const { scene } = inspection;
+  const next: Partial<State> = { inspection, inspected: doc, isSceneStale: !scene };
+  if (inspection.canRun) next.runnable = { doc, inspection };
+  if (scene) Object.assign(next, { scene, sceneText: doc.text, open: scene.open, selection: surviving(scene) });
+  set(next);
+}
+
+function surviving(scene: Scene): Selection {
+  let { selection } = get();
+  for (const kind of Object.keys(selection) as (keyof Selection)[]) {
+    const ids = new Set(selection[kind].length ? scene[kind].map(({ id }) => id) : []);
+    const left = selection[kind].filter((id) => ids.has(id));
+    if (left.length < selection[kind].length) selection = { ...selection, [kind]: left };
+  }
+  return selection;
+}
+
+/** Opens a component or a chart by its path, or with "" the main model. */
+export function openLevel(open: string): Promise<void> {
+  if (open === get().open) return caughtUp();
+  set({ open, selection: nothing });
+  return inspect();
+}
+
+/** Replaces the places where the shown level's unplaced nodes stay. It takes effect with the next inspection. */
+export function keepPlaces(places: Record<string, Point>) {
+  const { keep, scene, open } = get();
+  set({ keep: { ...keep, [scene?.open ?? open]: places } });
+}
+
+useEditor.subscribe((state, before) => {
+  if (state.doc !== before.doc) void inspect();
+});
+
+useServer.subscribe(({ isAway }) => {
+  if (!isAway) void inspect();
+});

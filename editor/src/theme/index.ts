@@ -1,0 +1,5 @@
+import "./theme.css";
+import "./controls.css";
+
+export * from "./controls";
+export * from "./theme";
