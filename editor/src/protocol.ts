@@ -250,7 +250,8 @@ export type Edit =
   /** Turns nodes into a new `model`, and puts a component of that type in their place. */
   | { op: "extract"; names: string[]; type: string; name: string; at: Point }
   | { op: "experiment"; key: "stop" | "interval" | "method" | "plot"; text: string | null }
-  | { op: "addStep"; name: string; isInitial: boolean; at: Point }
+  /** A macro-step comes with an entry step and an exit step, and a transition between them. */
+  | { op: "addStep"; name: string; isInitial: boolean; isMacro?: boolean; at: Point }
   | { op: "setInitial"; name: string; isInitial: boolean }
   | { op: "addTransition"; from: string[]; to: string[]; condition: string }
   | { op: "setTransition"; range: Range; from?: string[]; to?: string[]; condition?: string };
