@@ -1,0 +1,91 @@
+import { ChevronDown, ChevronUp } from "lucide-react";
+import { type ComponentType, type KeyboardEvent, memo, useState } from "react";
+import { Bode, Equations, TransferFunction } from "../panels";
+import { ProblemCount, Problems } from "../panels/Problems";
+import { Simulation, Verify } from "../simulation";
+import { type Panel, showPanel, useCommands, useEditor } from "../state";
+import { IconButton } from "../theme";
+import { Boundary } from "./Boundary";
+
+interface Tab {
+  id: Panel;
+  label: string;
+  Content: ComponentType;
+  /** Once shown, it stays mounted out of sight, and so keeps its results. */
+  stays?: boolean;
+}
+
+const tabs: Tab[] = [
+  { id: "simulation", label: "Simulation", Content: memo(Simulation), stays: true },
+  { id: "equations", label: "Equations", Content: Equations },
+  { id: "tf", label: "Transfer function", Content: TransferFunction },
+  { id: "bode", label: "Bode", Content: Bode },
+  { id: "verify", label: "Verify", Content: memo(Verify), stays: true },
+  { id: "problems", label: "Problems", Content: Problems },
+];
+
+export const Dock = memo(function Dock() {
+  const panel = useEditor((state) => state.panel);
+  // The latest comes first.
+  const [seen, setSeen] = useState<Panel[]>(["simulation"]);
+  if (panel && panel !== seen[0]) setSeen([panel, ...seen.filter((id) => id !== panel)]);
+  const toggle = () => showPanel(panel ? null : seen[0]);
+  useCommands([
+    ...tabs.map(({ id, label }, k) => ({
+      label: `Show ${label}`,
+      group: "View",
+      keys: [`Alt+${k + 1}`],
+      whileTyping: true,
+      run: () => showPanel(id),
+    })),
+    { label: "Hide or show the panels", group: "View", keys: ["Mod+j"], whileTyping: true, run: toggle },
+  ]);
+  const press = (event: KeyboardEvent) => {
+    const at = tabs.findIndex(({ id }) => id === seen[0]);
+    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    showPanel(tabs.at(to)!.id);
+    document.getElementById(`tab-${tabs.at(to)!.id}`)?.focus();
+  };
+  return (
+    <>
+      <div className="dock-bar">
+        <div role="tablist" aria-label="Panels" onKeyDown={press}>
+          {tabs.map(({ id, label }) => (
+            <button
+              key={id}
+              id={`tab-${id}`}
+              role="tab"
+              aria-selected={id === panel}
+              aria-controls={`panel-${id}`}
+              tabIndex={id === seen[0] ? 0 : -1}
+              onClick={() => showPanel(id)}
+            >
+              {label}
+              {id === "problems" && <ProblemCount />}
+            </button>
+          ))}
+        </div>
+        <IconButton
+          icon={panel ? ChevronDown : ChevronUp}
+          label={panel ? "Hide the panels" : "Show the panels"}
+          keys="Mod+j"
+          onClick={toggle}
+        />
+      </div>
+      {tabs.map(({ id, Content, stays }) => (
+        <div
+          key={id}
+          id={`panel-${id}`}
+          className="pane"
+          role="tabpanel"
+          aria-labelledby={`tab-${id}`}
+          hidden={id !== panel}
+        >
+          <Boundary>{(id === panel || (stays && seen.includes(id))) && <Content />}</Boundary>
+        </div>
+      ))}
+    </>
+  );
+});

@@ -1,0 +1,39 @@
+// Shows the inspection's diagnostics in the text.
+
+import { type Diagnostic as Mark, setDiagnostics } from "@codemirror/lint";
+import type { Diagnostic } from "../protocol";
+import { useEditor } from "../state";
+import { view } from "../state/buffer";
+
+/** Half-typed text is wrong at nearly every key, so new marks wait for a pause. */
+const pause = 350;
+
+function marksOf({ severity, message, help, labels }: Diagnostic): Mark[] {
+  const { length } = view.state.doc;
+  return labels.map(({ range, text }, k) => ({
+    from: Math.min(range[0], length),
+    to: Math.min(range[1], length),
+    severity: k > 0 ? "hint" : severity === "note" ? "info" : severity,
+    message: [message, text, k === 0 && help].filter(Boolean).join("\n"),
+  }));
+}
+
+function mark() {
+  const { doc, inspected, inspection } = useEditor.getState();
+  if (inspection && doc === inspected)
+    view.dispatch(setDiagnostics(view.state, inspection.diagnostics.flatMap(marksOf)));
+}
+
+/** Gives the function that stops it. */
+export function followErrors() {
+  let timer = setTimeout(mark);
+  const stop = useEditor.subscribe(({ inspection }, before) => {
+    if (inspection === before.inspection) return;
+    clearTimeout(timer);
+    timer = setTimeout(mark, view.hasFocus && inspection?.diagnostics.length ? pause : 0);
+  });
+  return () => {
+    clearTimeout(timer);
+    stop();
+  };
+}
