@@ -198,8 +198,10 @@ export interface Parameter {
   value: number;
   unit: string | null;
   description: string | null;
-  /** The text of its value, if that is a plain number with or without a unit. */
+  /** The text of its value, be that a number or a formula. Null if it is in another file. */
   range: Range | null;
+  /** If that text is a plain number with a unit: the value is `number * scale + offset`. */
+  conversion: { scale: number; offset: number } | null;
   /** It shapes the graph, so that a change means compiling again. */
   isStructural: boolean;
 }
