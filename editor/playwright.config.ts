@@ -6,6 +6,7 @@ const chromium = (process.env.PATH ?? "")
   .split(delimiter)
   .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
   .find(existsSync);
+if (!chromium) throw new Error("the tests need `chromium`, `chromium-browser` or `google-chrome` on the PATH");
 
 export default defineConfig({
   testDir: "tests",
@@ -20,6 +21,8 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: chromium,
+      // Chromium cannot make its sandbox as root.
+      chromiumSandbox: process.getuid?.() !== 0,
       args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
     },
   },

@@ -5,6 +5,7 @@ export default defineConfig({
   base: "./",
   build: {
     emptyOutDir: true,
+    license: { fileName: "licenses.txt" },
     assetsInlineLimit: 0,
     modulePreload: false,
     chunkSizeWarningLimit: 2000,

@@ -42,7 +42,9 @@ async function post(route: string, body: unknown, options?: Options): Promise<Re
     return response;
   }
   const refusal = (await response?.json().catch(() => null)) as Refusal | null | undefined;
-  if (response && refusal) throw new Refused(response.status, refusal);
+  // A new server on the same port has another token, and refuses even the page.
+  const isStranger = response?.status === 403 && !(await fetch("./", { method: "HEAD" }).catch(() => null))?.ok;
+  if (response && refusal && !isStranger) throw new Refused(response.status, refusal);
   setAway(true);
   throw new Refused(0, { message: "the server does not answer" });
 }

@@ -36,6 +36,8 @@ export interface Session {
   key: string;
   /** The file that the command named. It may not exist yet. */
   file: string | null;
+  /** The model in it that the command named. */
+  model: string | null;
   /** The models in the folder, and the paths of those with unsaved work. */
   files: string[];
   drafts: string[];

@@ -15,21 +15,24 @@ interface Tab {
   stays?: boolean;
 }
 
-const tabs: Tab[] = [
+const allTabs: Tab[] = [
   { id: "simulation", label: "Simulation", Content: memo(Simulation), stays: true },
   { id: "equations", label: "Equations", Content: Equations },
   { id: "tf", label: "Transfer function", Content: TransferFunction },
   { id: "bode", label: "Bode", Content: Bode },
-  { id: "verify", label: "Verify", Content: memo(Verify), stays: true },
   { id: "problems", label: "Problems", Content: Problems },
+  { id: "verify", label: "Verify", Content: memo(Verify), stays: true },
 ];
 
 export const Dock = memo(function Dock() {
   const panel = useEditor((state) => state.panel);
+  const hasCharts = useEditor(({ inspection, runnable }) => inspection?.hasCharts || runnable?.inspection.hasCharts);
+  const tabs = allTabs.filter(({ id }) => id !== "verify" || hasCharts || panel === id);
   // The latest comes first.
   const [seen, setSeen] = useState<Panel[]>(["simulation"]);
   if (panel && panel !== seen[0]) setSeen([panel, ...seen.filter((id) => id !== panel)]);
-  const toggle = () => showPanel(panel ? null : seen[0]);
+  const latest = seen.find((id) => tabs.some((tab) => tab.id === id))!;
+  const toggle = () => showPanel(panel ? null : latest);
   useCommands([
     ...tabs.map(({ id, label }, k) => ({
       label: `Show ${label}`,
@@ -41,7 +44,7 @@ export const Dock = memo(function Dock() {
     { label: "Hide or show the panels", group: "View", keys: ["Mod+j"], whileTyping: true, run: toggle },
   ]);
   const press = (event: KeyboardEvent) => {
-    const at = tabs.findIndex(({ id }) => id === seen[0]);
+    const at = tabs.findIndex(({ id }) => id === latest);
     const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
     if (to === undefined) return;
     event.preventDefault();
@@ -59,7 +62,7 @@ export const Dock = memo(function Dock() {
               role="tab"
               aria-selected={id === panel}
               aria-controls={`panel-${id}`}
-              tabIndex={id === seen[0] ? 0 : -1}
+              tabIndex={id === latest ? 0 : -1}
               onClick={() => showPanel(id)}
             >
               {label}

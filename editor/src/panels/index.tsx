@@ -1,5 +1,79 @@
+import { Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { showExport } from "../frame/dialogs";
+import { showPanel, useEditor } from "../state";
+import { Button, Notice } from "../theme";
+import { BodePlot } from "./BodePlot";
+import { Choices, useChoices } from "./choices";
 import "./panels.css";
+import { Sheet } from "./Sheet";
+import { useShown } from "./useShown";
+import { views } from "./views";
 
-export const Equations = () => null;
-export const TransferFunction = Equations;
-export const Bode = Equations;
+const forms = ["ode", "dae", "ss", "descriptor", "ph", "linearize", "causality", "structure", "parameters"];
+const [page, pageAndData] = [["html"], ["html", "json"]];
+
+function Unrunnable() {
+  const hasErrors = useEditor((state) => state.inspection?.diagnostics.some(({ severity }) => severity === "error"));
+  const isEmpty = useEditor((state) => !state.doc?.text.trim());
+  if (isEmpty || !hasErrors) return <Notice text="Draw a model, or write one, to see this" />;
+  return (
+    <Notice text="This needs a model without errors">
+      <Button onClick={() => showPanel("problems")}>Show the problems</Button>
+    </Notice>
+  );
+}
+
+function ViewPanel({ view, children }: { view: string; children?: ReactNode }) {
+  const { shown, isBusy } = useShown(view, view === "bode" ? pageAndData : page);
+  const isStale = useEditor((state) => state.runnable !== null && state.inspection?.canRun === false);
+  const [html, json] = shown?.texts ?? [];
+  return (
+    <>
+      <div className="bar">
+        {children}
+        <Choices view={view} />
+        <span className="spacer" />
+        {isStale && <span className="stale-note">From the last model without errors</span>}
+        <Button
+          look="quiet"
+          icon={Download}
+          aria-label={`Export: ${views[view].title}`}
+          onClick={() => showExport(view)}
+        >
+          Export
+        </Button>
+      </div>
+      <div className="shown" aria-busy={isBusy} data-stale={isStale}>
+        {!shown && (isBusy ? <Notice text="Working…" /> : <Unrunnable />)}
+        {shown?.refusal && <Notice text={shown.refusal.message} help={shown.refusal.help} />}
+        {json && <BodePlot json={json} />}
+        {html && <Sheet html={html} />}
+      </div>
+    </>
+  );
+}
+
+export function Equations() {
+  const form = useChoices((chosen) => chosen.form);
+  return (
+    <ViewPanel view={form}>
+      <select
+        className="field"
+        aria-label="Form"
+        value={form}
+        onChange={({ target }) => useChoices.setState({ form: target.value })}
+      >
+        {forms.map((name) => (
+          <option key={name} value={name}>
+            {views[name].title}
+          </option>
+        ))}
+      </select>
+    </ViewPanel>
+  );
+}
+
+export const TransferFunction = () => <ViewPanel view="tf" />;
+
+export const Bode = () => <ViewPanel view="bode" />;

@@ -42,8 +42,22 @@ function parts(keys: string) {
 
 /** The caps of a shortcut's keys on this system. */
 export function keyCaps(keys: string): string[] {
-  const caps: Record<string, string> = { Mod: isMac ? "⌘" : "Ctrl", Escape: "Esc", " ": "Space" };
+  const caps: Record<string, string> = {
+    Mod: isMac ? "⌘" : "Ctrl",
+    Escape: "Esc",
+    " ": "Space",
+    ArrowLeft: "←",
+    ArrowRight: "→",
+    ArrowUp: "↑",
+    ArrowDown: "↓",
+  };
   return parts(keys).map((part) => caps[part] ?? (part.length === 1 ? part.toUpperCase() : part));
+}
+
+/** The press of a shortcut, for running its command by other means. */
+export function eventOf(keys: string) {
+  const modifiers = parts(keys);
+  return new KeyboardEvent("keydown", { key: modifiers.pop(), shiftKey: modifiers.includes("Shift") });
 }
 
 function matches(keys: string, event: KeyboardEvent) {

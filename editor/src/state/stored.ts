@@ -18,3 +18,13 @@ export function remember(key: string, value: unknown): boolean {
     return false;
   }
 }
+
+/** The rest of each key that begins so. */
+export function remembered(start: string): string[] {
+  const prefix = `halfarrow:${start}`;
+  try {
+    return Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix) ? [key.slice(prefix.length)] : []));
+  } catch {
+    return [];
+  }
+}

@@ -22,6 +22,17 @@ export function IconButton({ label, keys, ...rest }: ButtonProps & { icon: Lucid
   return <Button look="quiet" className="icon" aria-label={label} title={title} {...rest} />;
 }
 
+/** Shortcuts that do the same. */
+export function Keys({ keys }: { keys: string[] }) {
+  return (
+    <span className="keys">
+      {keys.map((each) => (
+        <kbd key={each}>{keyCaps(each).join("+")}</kbd>
+      ))}
+    </span>
+  );
+}
+
 /** A message of the server's as a sentence, with what it has in backquotes as code. */
 export function Prose({ text }: { text: string }) {
   const pieces = text.replace(/^[a-z](?=[a-z]*[ ,:])/, (letter) => letter.toUpperCase()).split(/`([^`]*)`/);
@@ -48,7 +59,8 @@ export function Notice({ text, help, children }: { text: string; help?: string |
 interface DialogProps {
   title: string;
   isWide?: boolean;
-  onClose: () => void;
+  /** Without it, the dialog cannot be dismissed. */
+  onClose?: () => void;
   children: ReactNode;
 }
 
@@ -63,10 +75,16 @@ export function Dialog({ title, isWide, onClose, children }: DialogProps) {
     return () => dialog.close();
   }, []);
   return (
-    <dialog ref={ref} className={isWide ? "dialog wide" : "dialog"} aria-labelledby={id} onCancel={onClose}>
+    <dialog
+      ref={ref}
+      className={isWide ? "dialog wide" : "dialog"}
+      aria-labelledby={id}
+      onCancel={onClose}
+      onClose={({ currentTarget }) => !onClose && currentTarget.isConnected && currentTarget.showModal()}
+    >
       <header>
         <h2 id={id}>{title}</h2>
-        <IconButton icon={X} label="Close" onClick={onClose} />
+        {onClose && <IconButton icon={X} label="Close" onClick={onClose} />}
       </header>
       {children}
     </dialog>
