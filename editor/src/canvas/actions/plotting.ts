@@ -1,0 +1,35 @@
+import { plottedOf, setPlotted, useEditor } from "../../state";
+import type { Item } from "../figures/drawing";
+import { nodeNow, sceneNow } from "../state";
+
+const { getState: get } = useEditor;
+
+/** What the last click put on the plot. The next takes it off again, so that browsing does not crowd the plot. */
+let passing: string[] = [];
+
+export function variablesOf({ kind, id }: Item): string[] {
+  if (kind === "nodes") return nodeNow(id)?.variables ?? [];
+  const variables = kind === "bonds" && sceneNow().bonds.find((bond) => bond.id === id)?.variables;
+  return variables ? [variables.effort, variables.flow] : [];
+}
+
+export function plotItem(item: Item, isAdded: boolean) {
+  const [paths, now] = [variablesOf(item), plottedOf(get())];
+  if (paths.length === 0 || !get().inspection?.canRun) return;
+  const stale = isAdded || get().plotted === null ? [] : passing.filter((path) => !paths.includes(path));
+  const fresh = paths.filter((path) => !now.includes(path));
+  passing = [...passing.filter((path) => !stale.includes(path)), ...fresh];
+  if (stale.length + fresh.length > 0) setPlotted([...now.filter((path) => !stale.includes(path)), ...fresh]);
+}
+
+/** What the user has chosen by name stays on the plot. */
+export function keepPlotted() {
+  passing = [];
+}
+
+/** Follows a rename in the variables that were plotted before it. */
+export function renamePlotted(plotted: string[] | null, from: string, to: string) {
+  const renamed = (path: string) => (`${path}.`.startsWith(`${from}.`) ? to + path.slice(from.length) : path);
+  passing = passing.map(renamed);
+  if (plotted) setPlotted(plotted.map(renamed));
+}

@@ -1,0 +1,161 @@
+// Where everything in a bond graph is drawn. Figures are plain data, so that those which have not changed can be told.
+
+import type { End, Point, Scene, SceneBond, SceneNode } from "../../protocol";
+import { between, type Box, direction, grown, isBlocked, minus, plus, rim, side } from "./geometry";
+import { type Mark, marksOf } from "./marks";
+import { LINE, shortened, widest, widthOf, wrapped } from "./text";
+
+export type Direction = "in" | "out";
+
+/** A port of a component. */
+export interface Socket {
+  name: string;
+  direction: Direction;
+  isFree: boolean;
+  /** From the node's centre, and the way that leads off from there. */
+  at: Point;
+  outward: Point;
+}
+
+export interface NodeFigure extends Box {
+  id: string;
+  role: SceneNode["role"];
+  type: string;
+  name: string;
+  notes: string[];
+  tooltip: string;
+  isGenerated: boolean;
+  mark?: Mark;
+  switch: { path: string; isOn: boolean | null } | null;
+  sockets: Socket[];
+  /** The corner where a bare junction has its name. */
+  corner: Point | null;
+}
+
+export interface LinkFigure {
+  id: string;
+  from: string;
+  to: string;
+  points: Point[];
+}
+
+export interface BondFigure extends LinkFigure, Pick<SceneBond, "stroke" | "dependsOnMode" | "isGenerated"> {
+  mark?: Mark;
+}
+
+const LONGEST_NAME = 32;
+const SOCKET_PITCH = 18;
+const DETOURS = [0, 34, -34, 60, -60, 90, -90, 130, -130];
+const CORNERS: Point[] = [
+  [1, -1],
+  [-1, -1],
+  [1, 1],
+  [-1, 1],
+];
+
+/** The port that a bond's end is on, which the text may leave unsaid. */
+export function portOf(node: SceneNode, end: End, direction: Direction) {
+  return end.port ?? node.ports.find((port) => port.direction === direction)?.name;
+}
+
+function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
+  const { id, role, isGenerated } = node;
+  const [type, name] = [shortened(node.type, LONGEST_NAME), shortened(id, LONGEST_NAME)];
+  const isBare = role === "junction" && !node.switch;
+  const isBox = role === "component" || role === "chart";
+  const notes = wrapped(node.switch?.condition ?? "", 26, 2);
+  const ports = role === "component" ? node.ports : [];
+  const onSide = (direction: Direction) => ports.filter((port) => port.direction === direction);
+  const [typeWidth, nameWidth] = [widthOf(type, "type"), widthOf(name, "name")];
+  const width = Math.max(isBox ? Math.max(typeWidth, nameWidth) : typeWidth + 12 + nameWidth, widest(notes));
+  const padding = isBox ? 12 : role === "element" ? 5 : 9;
+  const height = Math.max(
+    (isBox ? 44 : 26) + LINE * notes.length,
+    SOCKET_PITCH * Math.max(onSide("in").length, onSide("out").length),
+  );
+  const half: Point = isBare ? [13, 13] : [width / 2 + padding, height / 2];
+  const sockets = ports.map((port): Socket => {
+    const [row, way] = [onSide(port.direction), port.direction === "in" ? -1 : 1];
+    const down = (row.indexOf(port) - (row.length - 1) / 2) * SOCKET_PITCH;
+    return { ...port, isFree: true, at: [way * half[0], down], outward: [way, 0] };
+  });
+  const values = node.properties.flatMap(({ name, text }) => (text === null ? [] : `${name} = ${text}`));
+  const origin = isGenerated ? "Generated: edit it in the text" : null;
+  const tooltip = [`${node.type} : ${id}`, node.description, ...values, origin].filter(Boolean).join("\n");
+  const position = node.switch && { path: node.switch.path, isOn: node.switch.isOn };
+  const corner = isBare ? CORNERS[0] : null;
+  return { id, role, type, name, at, half, notes, tooltip, isGenerated, mark, switch: position, sockets, corner };
+}
+
+/** A straight line if it can be, and else one that bends round other nodes and earlier lines between the same two. */
+function route(from: NodeFigure, to: NodeFigure, nodes: NodeFigure[], taken: Set<string>): Point[] {
+  const pair = from.id < to.id ? `${from.id} ${to.id}` : `${to.id} ${from.id}`;
+  const across = side(direction(from.at, to.at));
+  const line = (detour: number): Point[] => {
+    const bends = detour ? [0.25, 0.75].map((t) => plus(plus(from.at, minus(to.at, from.at), t), across, detour)) : [];
+    return [rim(grown(from, 2), bends[0] ?? to.at), ...bends, rim(grown(to, 2), bends[1] ?? from.at)];
+  };
+  if (from === to) {
+    const top = (x: number, y: number) => plus(from.at, [x, -from.half[1] - y]);
+    return [top(-10, 2), top(-18, 28), top(18, 28), top(10, 2)];
+  }
+  const open = DETOURS.filter((detour) => !taken.has(`${pair} ${detour}`));
+  const isClear = (points: Point[]) => points.slice(1).every((end, k) => !isBlocked(points[k], end, nodes));
+  const detour = open.find((each) => isClear(line(each))) ?? open[0] ?? 0;
+  taken.add(`${pair} ${detour}`);
+  return line(detour);
+}
+
+/** Free ports stand in rows on the sides, and keep clear of the bonds that meet the box there. */
+function spreadSockets({ sockets, half }: NodeFigure) {
+  const placed = sockets.filter((socket) => !socket.isFree);
+  for (const socket of sockets.filter(({ isFree }) => isFree)) {
+    const [x, y] = socket.at;
+    const places: Point[] = [socket.at, [-x, y], [x / 2, half[1]], [x / 2, -half[1]]];
+    const isClear = (at: Point) => placed.every((other) => Math.hypot(...minus(at, other.at)) >= SOCKET_PITCH - 1);
+    socket.at = places.find(isClear) ?? socket.at;
+    socket.outward = Math.abs(socket.at[0]) < half[0] ? [0, Math.sign(socket.at[1])] : [Math.sign(socket.at[0]), 0];
+    placed.push(socket);
+  }
+}
+
+/** The corner that is farthest from all the lines that leave a junction. A name is wide, so it lies low. */
+function emptiestCorner(leaving: Point[]) {
+  const crowding = ([x, y]: Point) => Math.max(-1, ...leaving.map((line) => line[0] * x * 0.8 + line[1] * y * 0.6));
+  return CORNERS.reduce((best, corner) => (crowding(corner) < crowding(best) - 0.01 ? corner : best));
+}
+
+export function graphFigures(scene: Scene, moved: Map<string, Point>) {
+  const [nodeMarks, bondMarks] = [marksOf(scene.findings, "nodes"), marksOf(scene.findings, "bonds")];
+  const nodes = scene.nodes.map((node) => nodeFigure(node, moved.get(node.id) ?? node.at, nodeMarks.get(node.id)));
+  const byId = new Map(nodes.map((figure, k) => [figure.id, { figure, node: scene.nodes[k], leaving: [] as Point[] }]));
+  const taken = new Set<string>();
+
+  function link(id: string, from: End, to: End, isBond: boolean): LinkFigure[] {
+    const [tail, head] = [byId.get(from.node), byId.get(to.node)];
+    if (!tail || !head) return [];
+    const points = route(tail.figure, head.figure, nodes, taken);
+    const ends = [
+      [tail, from, "out", points[0], points[1]],
+      [head, to, "in", points.at(-1)!, points.at(-2)!],
+    ] as const;
+    for (const [{ figure, node, leaving }, end, way, tip, next] of ends) {
+      const outward = direction(tip, next);
+      leaving.push(outward);
+      const socket = isBond && figure.sockets.find(({ name }) => name === portOf(node, end, way));
+      if (socket)
+        Object.assign(socket, { isFree: false, at: minus(between(tip, rim(figure, tip)), figure.at), outward });
+    }
+    return [{ id, from: from.node, to: to.node, points }];
+  }
+
+  const bonds = scene.bonds.flatMap(({ id, from, to, stroke, dependsOnMode, isGenerated }): BondFigure[] =>
+    link(id, from, to, true).map((line) => ({ ...line, stroke, dependsOnMode, isGenerated, mark: bondMarks.get(id) })),
+  );
+  const signals = scene.signals.flatMap(({ id, from, to }) => link(id, { node: from }, { node: to }, false));
+  for (const { figure, leaving } of byId.values()) {
+    if (figure.corner) figure.corner = emptiestCorner(leaving);
+    spreadSockets(figure);
+  }
+  return { nodes, bonds, signals };
+}

@@ -1,0 +1,163 @@
+import type { Point } from "../../protocol";
+import { useEditor } from "../../state";
+import { arrowhead, direction, grown, path, plus, rect, side } from "../figures/geometry";
+import type { BondFigure, LinkFigure, NodeFigure, Socket } from "../figures/graph";
+import { marks } from "../figures/marks";
+import { LINE, shortened } from "../figures/text";
+import { itemAttributes, Notes, shape, type ShapeProps, translate } from "./common";
+
+const BARB: Point = [12, 6.5];
+const HALF_STROKE = 7.5;
+
+function Title({ figure: { role, type, name, notes, corner } }: { figure: NodeFigure }) {
+  const y = (-LINE * notes.length) / 2;
+  if (corner) {
+    return (
+      <>
+        <text className="digit">{type}</text>
+        <text className={`note aside ${corner[0] > 0 ? "start" : "end"}`} x={corner[0] * 11} y={corner[1] * 15}>
+          {name}
+        </text>
+      </>
+    );
+  }
+  if (role === "component" || role === "chart") {
+    return (
+      <>
+        <text className="type" y={y - 9}>
+          {type}
+        </text>
+        <text y={y + 9}>{name}</text>
+      </>
+    );
+  }
+  return (
+    <text y={y}>
+      <tspan className="type">{type}</tspan> : {name}
+    </text>
+  );
+}
+
+/** A bond's own end shows a port that is taken. A name stands on the side that has no barb. */
+function SocketShape({ socket, isNamed }: { socket: Socket; isNamed: boolean }) {
+  const { name, at, outward, isFree } = socket;
+  const isUpright = Math.abs(outward[1]) > 0.8;
+  const beside = plus(plus(at, outward, isUpright ? 12 : 7), side(outward), isFree && !isUpright ? 0 : -12);
+  return (
+    <>
+      {isFree && (
+        <g className="socket" data-handle="link" data-port={name} transform={translate(at)}>
+          <title>{`Drag to bond ${name} (${socket.direction})`}</title>
+          <circle className="reach" r={9} />
+          <rect x={-4} y={-4} width={8} height={8} />
+        </g>
+      )}
+      {isNamed && (
+        <text className={`note aside ${isUpright || outward[0] < 0 ? "end" : "start"}`} x={beside[0]} y={beside[1]}>
+          {shortened(name, 14)}
+        </text>
+      )}
+    </>
+  );
+}
+
+export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeProps<NodeFigure>) {
+  const { id, role, type, half, notes, mark, sockets, corner, isGenerated, switch: position } = figure;
+  const isOn = useEditor((state) => position && (state.snapshot?.switches[position.path] ?? position.isOn));
+  const state = isOn === null ? "" : isOn ? "on" : "off";
+  const label = [`${type} ${id}`, state, isGenerated && "generated"].filter(Boolean).join(", ");
+  const box = { at: [0, 0] as Point, half };
+  const isRound = corner !== null || ["port", "input", "output"].includes(role);
+  const radius = isRound ? 13 : 4;
+  return (
+    <g
+      {...itemAttributes({ kind: "nodes", id }, label, isSelected, mark)}
+      className={`node ${role}`}
+      transform={translate(figure.at)}
+      data-node={id}
+      data-on={isOn ?? undefined}
+      data-generated={isGenerated || undefined}
+    >
+      <title>{figure.tooltip}</title>
+      {isGenerated && <rect className="copy" {...rect({ at: [3, -3], half })} rx={radius} />}
+      <rect className={position ? "frame switch" : "frame"} {...rect(box)} rx={radius} />
+      {isSelected && <rect className="halo" {...rect(grown(box, 2))} rx={radius + 2} />}
+      <Title figure={figure} />
+      <Notes lines={notes} at={[0, half[1] - 5 - (LINE * notes.length) / 2]} className="faint" />
+      {sockets.map((socket) => (
+        <SocketShape key={socket.name} socket={socket} isNamed={sockets.length > 1} />
+      ))}
+      {state && (
+        <g className="position" transform={translate([half[0] - 10, -half[1] - 2])}>
+          <rect x={-13} y={-7} width={26} height={14} rx={7} />
+          <text className="note">{state}</text>
+        </g>
+      )}
+      {mark && (
+        <text
+          className={`note aside word ${corner?.[0] === -1 ? "end" : "start"}`}
+          x={corner ? corner[0] * 11 : 10}
+          y={corner ? corner[1] * 28 : half[1] + 9}
+        >
+          {marks[mark].word}
+        </text>
+      )}
+    </g>
+  );
+});
+
+export function halfArrow(points: Point[]) {
+  const along = direction(points.at(-2)!, points.at(-1)!);
+  return path([...points, plus(plus(points.at(-1)!, along, -BARB[0]), side(along), BARB[1])]);
+}
+
+export function fullArrow(points: Point[]) {
+  return path(points, arrowhead(points.at(-1)!, direction(points.at(-2)!, points.at(-1)!)));
+}
+
+function causalStroke(points: Point[], end: "from" | "to") {
+  const [tip, next] = end === "from" ? points : points.toReversed();
+  const across = side(direction(tip, next));
+  return path([plus(tip, across, HALF_STROKE), plus(tip, across, -HALF_STROKE)]);
+}
+
+export const BondShape = shape(function BondShape({ figure, isSelected }: ShapeProps<BondFigure>) {
+  const { id, from, to, points, stroke, dependsOnMode, mark } = figure;
+  const label = `Bond from ${from} to ${to}${stroke ? `, stroke at ${figure[stroke]}` : ""}`;
+  const others = dependsOnMode ? (["from", "to"] as const).filter((end) => end !== stroke) : [];
+  return (
+    <g
+      {...itemAttributes({ kind: "bonds", id }, label, isSelected, mark)}
+      className={dependsOnMode ? "bond by-mode" : "bond"}
+      data-bond={id}
+      data-from={from}
+      data-to={to}
+      data-stroke={stroke ?? "none"}
+    >
+      {dependsOnMode && <title>Its causality depends on the switches</title>}
+      <path className="reach" d={path(points)} />
+      <path className="line" d={halfArrow(points)} />
+      {stroke && <path className="line stroke" d={causalStroke(points, stroke)} />}
+      {others.map((end) => (
+        <path key={end} className="line other-stroke" d={causalStroke(points, end)} />
+      ))}
+    </g>
+  );
+});
+
+export const SignalShape = shape(function SignalShape({ figure, isSelected }: ShapeProps<LinkFigure>) {
+  const { id, from, to, points } = figure;
+  return (
+    <g
+      {...itemAttributes({ kind: "signals", id }, `Signal from ${from} to ${to}`, isSelected)}
+      className="signal"
+      data-signal={id}
+      data-from={from}
+      data-to={to}
+    >
+      <path className="reach" d={path(points)} />
+      <path className="line" d={path(points)} />
+      <path className="head" d={path(arrowhead(points.at(-1)!, direction(points.at(-2)!, points.at(-1)!)))} />
+    </g>
+  );
+});
