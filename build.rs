@@ -1,18 +1,30 @@
-//! Lists the files of `examples/` for embedding in the binary, so that none can be forgotten.
+//! Lists the examples and the editor's bundle for embedding in the binary, so that no file can be forgotten.
 
 use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=examples");
-    let mut names = Vec::new();
-    for entry in fs::read_dir("examples")? {
-        names.extend(entry?.file_name().into_string());
+    embed("examples", "include_str", "examples.rs", |name| name.ends_with(".bond") || name.ends_with(".csv"))?;
+    embed("editor/dist", "include_bytes", "assets.rs", |_| true)
+}
+
+/// Writes a slice of pairs: a file's path in the folder, and its contents.
+fn embed(folder: &str, include: &str, list: &str, is_wanted: fn(&str) -> bool) -> io::Result<()> {
+    println!("cargo::rerun-if-changed={folder}");
+    let (mut names, mut pending) = (Vec::new(), vec![String::new()]);
+    while let Some(inner) = pending.pop() {
+        for entry in fs::read_dir(Path::new(folder).join(&inner))? {
+            let entry = entry?;
+            match entry.file_name().to_str().filter(|name| !name.starts_with('.')) {
+                Some(name) if entry.file_type()?.is_dir() => pending.push(format!("{inner}{name}/")),
+                Some(name) if is_wanted(name) => names.push(format!("{inner}{name}")),
+                _ => {}
+            }
+        }
     }
-    names.retain(|name| !name.starts_with('.') && (name.ends_with(".bond") || name.ends_with(".csv")));
     names.sort();
     let entry =
-        |name| format!(r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/", {name:?}))),"#);
-    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&folder).join("examples.rs"), format!("&[{}]", names.iter().map(entry).collect::<String>()))
+        |name| format!(r#"({name:?}, {include}!(concat!(env!("CARGO_MANIFEST_DIR"), "/{folder}/", {name:?}))),"#);
+    let target = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&target).join(list), format!("&[{}]", names.iter().map(entry).collect::<String>()))
 }

@@ -52,6 +52,11 @@ impl Diagnostic {
         diagnostics.into_iter().map(|inner| Self::new(inner, sources)).collect()
     }
 
+    /// As the editor's page takes it.
+    pub(crate) fn for_editor(&self) -> serde_json::Value {
+        halfarrow_canvas::diagnostic(&self.inner, &self.sources)
+    }
+
     /// Whether it is an error, a warning or a note.
     pub fn severity(&self) -> Severity {
         match self.inner.severity {

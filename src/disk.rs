@@ -4,24 +4,37 @@ use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use halfarrow_formats::cause;
 use halfarrow_formats::table::{self, Conversion};
 use halfarrow_model::{Files, flatten_text};
 use halfarrow_syntax::{Diagnostic, MAX_FILE_BYTES};
 
+use crate::editor::Folder;
+
 #[derive(Default)]
 pub struct Disk {
+    /// If there is one, paths are relative to it and cannot leave it.
+    pub folder: Option<Arc<Folder>>,
     pub files_read: RefCell<Vec<PathBuf>>,
     /// What was made of the units in tables' headers.
     pub notes: RefCell<Vec<Diagnostic>>,
 }
 
+impl Disk {
+    pub fn within(folder: Option<Arc<Folder>>) -> Self {
+        Self { folder, ..Self::default() }
+    }
+}
+
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let resolved = self.folder.as_ref().map(|folder| folder.resolve(path)).transpose()?;
+        let place = resolved.as_deref().unwrap_or(path);
         let mut bytes = Vec::with_capacity(1 << 13);
         // A device may have no end.
-        let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        let read = File::open(place).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|error| io::Error::new(error.kind(), cause(&error)))?;
         if bytes.len() > MAX_FILE_BYTES {
             return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
@@ -47,7 +60,8 @@ impl Files for Disk {
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+        let resolved = self.folder.as_ref().map_or_else(|| fs::canonicalize(path), |folder| folder.resolve(path));
+        resolved.unwrap_or_else(|_| path.to_owned())
     }
 }
 

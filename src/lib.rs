@@ -26,6 +26,8 @@
 
 mod diagnostic;
 mod disk;
+#[doc(hidden)]
+pub mod editor;
 mod error;
 mod event;
 mod model;

@@ -9,12 +9,15 @@ use halfarrow_model::{Flat, Override, Program, Refusal};
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::disk::Disk;
+use crate::editor::Folder;
 use crate::{
     At, Diagnostic, Error, ErrorKind, Options, Report, Results, ShowOptions, Simulation, Triple, Verification,
 };
 
 /// Enough for the parser's limit on nesting, even without optimisation. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 32 << 20;
+pub(crate) const STACK_BYTES: usize = 32 << 20;
+/// The name of the threads that are known to have such a stack.
+pub(crate) const LARGE_THREAD: &str = "halfarrow-worker";
 
 /// A parsed model. Cloning is cheap, and each clone has its own parameters.
 #[derive(Clone)]
@@ -30,8 +33,9 @@ struct Parsed {
     program: Program,
     sources: Sources,
     files: Vec<PathBuf>,
-    /// If so, it is the first of the files.
-    is_file: bool,
+    /// Where the text is from.
+    path: Option<PathBuf>,
+    folder: Option<Arc<Folder>>,
     duration: Duration,
 }
 
@@ -53,7 +57,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         refuse_other_formats(path)?;
-        Self::new(true, |disk, sources| {
+        Self::new(Some(path), None, |disk, sources| {
             Program::from_path(path, disk, sources).map_err(|errors| {
                 let is_unreadable = disk.files_read.borrow().is_empty();
                 (if is_unreadable { ErrorKind::Usage } else { ErrorKind::Model }, errors)
@@ -66,24 +70,38 @@ impl Model {
     /// # Errors
     /// As for [`Model::load`].
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::new(false, |disk, sources| {
+        Self::new(None, None, |disk, sources| {
             Program::from_text(Path::new("<text>"), text, disk, sources).map_err(|errors| (ErrorKind::Model, errors))
         })
     }
 
+    /// Reads a text that stands for the file at `path` in a folder, which its imports and tables cannot leave.
+    pub(crate) fn within(folder: &Arc<Folder>, path: &Path, text: &str) -> Result<Self, Error> {
+        Self::new(Some(path), Some(folder.clone()), |disk, sources| {
+            Program::from_text(path, text, disk, sources).map_err(|errors| (ErrorKind::Model, errors))
+        })
+    }
+
     fn new(
-        is_file: bool,
+        path: Option<&Path>,
+        folder: Option<Arc<Folder>>,
         load: impl FnOnce(&Disk, &mut Sources) -> Result<Program, (ErrorKind, Vec<syntax::Diagnostic>)> + Send,
     ) -> Result<Self, Error> {
         let started = Instant::now();
         on_large_stack(|| {
-            let (disk, mut sources) = (Disk::default(), Sources::default());
+            let (disk, mut sources) = (Disk::within(folder.clone()), Sources::default());
             let program = match load(&disk, &mut sources) {
                 Ok(program) => program,
                 Err((kind, errors)) => return Err(Error::new(kind, errors, &Arc::new(sources))),
             };
-            let parsed =
-                Parsed { program, sources, files: disk.files_read.take(), is_file, duration: started.elapsed() };
+            let parsed = Parsed {
+                program,
+                sources,
+                files: disk.files_read.take(),
+                path: path.map(Path::to_owned),
+                folder,
+                duration: started.elapsed(),
+            };
             Ok(Self { parsed: Arc::new(parsed), selected: None, overrides: Vec::new(), forced: Vec::new() })
         })
     }
@@ -183,7 +201,7 @@ impl Model {
 
     /// The selected model's name, or else the file's.
     pub(crate) fn title(&self) -> String {
-        let stem = self.parsed.files.first().filter(|_| self.parsed.is_file).and_then(|file| file.file_stem());
+        let stem = self.parsed.path.as_ref().and_then(|file| file.file_stem());
         self.selected.clone().or(stem.map(|stem| stem.to_string_lossy().into_owned())).unwrap_or("Model".to_owned())
     }
 
@@ -195,7 +213,7 @@ impl Model {
         let started = Instant::now();
         let Parsed { program, sources, files, duration, .. } = &*self.parsed;
         on_large_stack(|| {
-            let (disk, mut sources) = (Disk::default(), sources.clone());
+            let (disk, mut sources) = (Disk::within(self.parsed.folder.clone()), sources.clone());
             let selected = self.selected.as_deref();
             let outcome = halfarrow_model::flatten(program, selected, &self.overrides, &disk, &mut sources);
             let sources = Arc::new(sources);
@@ -238,7 +256,7 @@ fn refuse_other_formats(path: &Path) -> Result<(), Error> {
 /// hierarchy has a stack of its own, and later stages are iterative.
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     // Unix gives the main thread 8 MiB, and a new thread is a good part of a short run.
-    if cfg!(unix) && thread::current().name() == Some("main") {
+    if matches!(thread::current().name(), Some(name) if name == LARGE_THREAD || cfg!(unix) && name == "main") {
         return work();
     }
     thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {

@@ -70,6 +70,10 @@ impl Method {
         METHODS.iter().find(|entry| entry.0 == self).expect("every method is listed")
     }
 
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        METHODS.iter().map(|entry| entry.1)
+    }
+
     pub(crate) fn from_solver(method: simulate::Method) -> Self {
         METHODS.iter().find(|entry| entry.2 == method).expect("every method is listed").0
     }
@@ -119,8 +123,8 @@ impl FromStr for Method {
 pub struct Options {
     pub(crate) stop: Option<f64>,
     pub(crate) interval: Option<f64>,
-    method: Option<Method>,
-    rtol: Option<f64>,
+    pub(crate) method: Option<Method>,
+    pub(crate) rtol: Option<f64>,
     atol: Option<f64>,
     step: Option<f64>,
     evaluator: Evaluator,

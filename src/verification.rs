@@ -123,6 +123,12 @@ impl Verification {
 }
 
 impl Check {
+    /// Its place as a range of UTF-16 code units, if that is in the main file.
+    pub(crate) fn range_for_editor(&self) -> serde_json::Value {
+        let marker = halfarrow_syntax::Diagnostic::note("").label(self.finding.span, "");
+        halfarrow_canvas::diagnostic(&marker, &self.sources)["labels"][0]["range"].clone()
+    }
+
     /// What it asks.
     pub fn property(&self) -> Property {
         match self.finding.property {

@@ -329,7 +329,7 @@ export interface Routes {
 /** Routes whose answers are bytes. */
 export interface Downloads {
   run: { doc: Doc; settings: Settings; variables: string[]; wantsEvents: boolean };
-  /** `view` is one of the session's, or `results` for a run as csv, parquet, mat, svg or png. */
+  /** `view` is one of the session's, or `results` for a run of the variables `to` as csv, parquet, mat, svg or png. */
   show: {
     doc: Doc;
     view: string;

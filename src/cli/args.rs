@@ -25,6 +25,8 @@ pub enum Command {
     Linearize(Box<super::show::LinearizeArgs>),
     /// Write a report on a model, as PDF or HTML
     Report(Box<super::show::ReportArgs>),
+    /// Draw, edit and simulate a model in the browser
+    Edit(super::edit::EditArgs),
     /// Check a model's charts against every behaviour of the plant
     Verify(super::verify::VerifyArgs),
     /// Format model files in place

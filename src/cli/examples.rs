@@ -12,7 +12,7 @@ use super::{Outcome, outputs};
 /// The name and the text of each file in `examples/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
-fn models() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn models() -> impl Iterator<Item = (&'static str, &'static str)> {
     FILES.iter().filter_map(|&(file, text)| Some((file.strip_suffix(".bond")?, text)))
 }
 
@@ -57,10 +57,12 @@ fn write(path: &Path, text: &str) -> Outcome {
 }
 
 /// Each example's first line is a comment that sums it up.
+pub fn summary(text: &str) -> &str {
+    text.lines().next().unwrap_or_default().trim_start_matches(['#', ' '])
+}
+
 fn list() -> Outcome {
     let width = models().map(|(name, _)| name.len()).max().unwrap_or(0);
-    let line = |(name, text): (&str, &str)| {
-        format!("{name:width$}  {}\n", text.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']))
-    };
+    let line = |(name, text): (&str, &str)| format!("{name:width$}  {}\n", summary(text));
     print(&models().map(line).collect::<String>())
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod edit;
 mod events;
 mod examples;
 mod fmt;
@@ -51,6 +52,7 @@ pub fn main() -> Status {
         Command::Show(args) => show::show(&args),
         Command::Linearize(args) => show::linearize(&args),
         Command::Report(args) => show::write_report(&args),
+        Command::Edit(args) => edit::edit(&args),
         Command::Verify(args) => verify::verify(&args),
         Command::Fmt(args) => fmt::format(&args),
         Command::Examples(args) => examples::examples(&args),

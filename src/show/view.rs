@@ -138,6 +138,10 @@ impl View {
         self.entry().2
     }
 
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        VIEWS.iter().map(|entry| entry.0)
+    }
+
     pub(super) fn maker(self) -> Option<Maker> {
         self.entry().3
     }

@@ -62,6 +62,8 @@ pub struct Target {
     // Declared first, since Windows removes a file only once it is closed.
     writer: Box<dyn Write + Send>,
     replacement: Option<Replacement>,
+    /// Where to spool, if not beside the file.
+    scratch: Option<PathBuf>,
 }
 
 struct Replacement {
@@ -74,11 +76,11 @@ impl Target {
     pub fn create(path: &Path) -> io::Result<Self> {
         let destination = follow_links(path)?;
         if path == Path::new("-") || destination == Path::new("/dev/stdout") {
-            return Ok(Self { writer: Box::new(io::stdout()), replacement: None });
+            return Ok(Self { writer: Box::new(io::stdout()), replacement: None, scratch: None });
         }
         if is_stream(&destination) {
             let file = OpenOptions::new().append(true).open(&destination)?;
-            return Ok(Self { writer: Box::new(file), replacement: None });
+            return Ok(Self { writer: Box::new(file), replacement: None, scratch: None });
         }
         if path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(ErrorKind::IsADirectory.into());
@@ -95,17 +97,23 @@ impl Target {
             // Some file systems have no permissions to keep.
             let _ = file.set_permissions(permissions);
         }
-        Ok(Self { writer: Box::new(file), replacement: Some(replacement) })
+        Ok(Self { writer: Box::new(file), replacement: Some(replacement), scratch: None })
+    }
+
+    /// An output that is no file. Any scratch files go into the folder.
+    pub fn to_writer(writer: impl Write + Send + 'static, scratch: &Path) -> Self {
+        Self { writer: Box::new(writer), replacement: None, scratch: Some(scratch.to_owned()) }
     }
 
     /// Where to spool: beside the file, since the system's temporary folder is often held in memory.
     pub(crate) fn scratch_folder(&self) -> PathBuf {
-        self.replacement.as_ref().map_or_else(std::env::temp_dir, |file| folder_of(&file.destination).to_owned())
+        let beside = self.replacement.as_ref().map(|file| folder_of(&file.destination).to_owned());
+        self.scratch.clone().or(beside).unwrap_or_else(std::env::temp_dir)
     }
 
     /// Moves the target out of a writer that only lends it.
     pub(crate) fn take(&mut self) -> Self {
-        std::mem::replace(self, Self { writer: Box::new(io::sink()), replacement: None })
+        std::mem::replace(self, Self { writer: Box::new(io::sink()), replacement: None, scratch: None })
     }
 
     /// Puts what was written in place of the old file.
