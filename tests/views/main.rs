@@ -2,6 +2,7 @@
 
 mod energy;
 mod graph;
+mod linear;
 mod lists;
 mod operating_points;
 mod report;

@@ -192,6 +192,20 @@ fn round_number(digit: i32, power: i32) -> String {
     }
 }
 
+/// Gives each word that is a number, such as `-1.5e-9`, a true minus sign and a power of ten.
+pub fn typeset_numbers(text: &str) -> String {
+    let word = |word: &str| {
+        let number = word.trim_start_matches(['(', '±']).trim_end_matches([',', '.', ')', 'j', '°', '%']);
+        let set = match number.split_once('e').map(|(digits, power)| (digits, power.parse())) {
+            _ if number.parse::<f64>().is_err() && !matches!(number, "-" | "-∞") => return word.to_owned(),
+            Some((digits, Ok(power))) => format!("{digits}×10{}", superscript(power)),
+            _ => number.to_owned(),
+        };
+        word.replacen(number, &set.replace('-', "−"), 1)
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
 /// Turns `N*m^2` into `N·m²`.
 fn typeset(unit: &str) -> String {
     let factor = |text: &str| {

@@ -1,7 +1,7 @@
 //! Draws shares of a whole, or values, as horizontal bars.
 
 use crate::axis::Axis;
-use crate::page::{Frame, Svg, colour, width_of};
+use crate::page::{Frame, Svg, below, colour, width_of};
 use crate::{label, short_number, spread};
 
 const PAGE_WIDTH: f64 = 660.0;
@@ -13,14 +13,15 @@ const LONGEST_NAME: usize = 30;
 pub fn bar_chart(title: &str, caption: &str, bars: &[(&str, f64)]) -> String {
     let drawn: Vec<(String, f64)> =
         bars.iter().take(MOST_BARS).map(|&(name, share)| (label(name, LONGEST_NAME), 100.0 * share.max(0.0))).collect();
-    let left = (drawn.iter().map(|(name, _)| width_of(name)).fold(20.0, f64::max) + 22.0).round();
-    let frame = Frame { left, top: 48.0, width: PAGE_WIDTH - left - 24.0, height: PITCH * drawn.len() as f64 + 8.0 };
-    // The longest bar leaves room for its number.
-    let axis = Axis::for_time((0.0, 1.2 * drawn.iter().map(|bar| bar.1).fold(0.1, f64::max)), 7);
     let mut title = label(title, 70);
     if drawn.len() < bars.len() {
         title += &format!(" ({} of {})", drawn.len(), bars.len());
     }
+    let left = (drawn.iter().map(|(name, _)| width_of(name)).fold(20.0, f64::max) + 22.0).round();
+    let frame =
+        Frame { left, top: below(&title), width: PAGE_WIDTH - left - 24.0, height: PITCH * drawn.len() as f64 + 8.0 };
+    // The longest bar leaves room for its number.
+    let axis = Axis::for_time((0.0, 1.2 * drawn.iter().map(|bar| bar.1).fold(0.1, f64::max)), 7);
     let mut svg = Svg::new([PAGE_WIDTH, frame.y(0.0) + 56.0], 15.0, &title);
     svg.grid(frame, &axis, None);
     for (k, (name, percent)) in drawn.iter().enumerate() {
@@ -46,12 +47,12 @@ pub fn value_bars(title: &str, bars: &[(&str, Option<&str>, f64)]) -> String {
     let mut units: Vec<Option<&str>> = Vec::new();
     drawn.iter().for_each(|bar| units.extend(Some(bar.1).filter(|unit| !units.contains(unit))));
     let value = |bar: &(&str, Option<&str>, f64)| format!("{} {}", short_number(bar.2), label(bar.1.unwrap_or(""), 16));
-    let left = (drawn.iter().map(|bar| width_of(&label(bar.0, LONGEST_NAME))).fold(20.0, f64::max) + 22.0).round();
-    let width = PAGE_WIDTH - left - drawn.iter().map(|bar| width_of(&value(bar))).fold(20.0, f64::max) - 24.0;
     let mut title = label(title, 70);
     if drawn.len() < bars.len() {
         title += &format!(" ({} of {})", drawn.len(), bars.len());
     }
+    let left = (drawn.iter().map(|bar| width_of(&label(bar.0, LONGEST_NAME))).fold(20.0, f64::max) + 22.0).round();
+    let width = PAGE_WIDTH - left - drawn.iter().map(|bar| width_of(&value(bar))).fold(20.0, f64::max) - 24.0;
     let mut svg = Svg::new([PAGE_WIDTH, 48.0 + PITCH * drawn.len() as f64 + GAP * units.len() as f64], 15.0, &title);
     let mut top = 48.0;
     for (series, &unit) in units.iter().enumerate() {

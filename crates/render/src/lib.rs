@@ -14,6 +14,7 @@ mod png;
 mod svg;
 mod terminal;
 
+pub use axis::typeset_numbers;
 pub use bars::{bar_chart, value_bars};
 pub use chart::{Chart, Mark, Pane, Scale, Spacing};
 pub use font::{DRAWING_FONT, parse_svg, text_width};

@@ -55,8 +55,10 @@ impl Svg {
         ));
         svg.line(format!("<title>{}</title>", escaped(title)));
         svg.line(format!(r##"<rect width="{width}" height="{height}" fill="#ffffff"/>"##));
-        let size = ((width - left - 8.0) / text_width(title, 1.0)).min(17.0);
-        svg.text(left, 30.0, &format!(r#"font-size="{size:.1}""#), title);
+        if !title.is_empty() {
+            let size = ((width - left - 8.0) / text_width(title, 1.0)).min(17.0);
+            svg.text(left, 30.0, &format!(r#"font-size="{size:.1}""#), title);
+        }
         svg
     }
 
@@ -161,6 +163,11 @@ pub fn colour(index: usize, count: usize) -> String {
 pub fn stroke(index: usize, count: usize) -> String {
     let dashes = if index >= COLOURS.len() && count <= 2 * COLOURS.len() { r#" stroke-dasharray="6 4""# } else { "" };
     format!(r#"stroke="{}"{dashes}"#, colour(index, count))
+}
+
+/// Where the drawing starts below a title, which may be empty.
+pub fn below(title: &str) -> f64 {
+    if title.is_empty() { 10.0 } else { 48.0 }
 }
 
 /// At the usual size.

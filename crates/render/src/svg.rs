@@ -3,7 +3,7 @@
 use crate::axis::Axis;
 use crate::bands::{Band, Stretch, stretches};
 use crate::page::{
-    Frame, Glyph, LEGEND_LINE, LEGEND_SAMPLE, PANEL_GAP, Svg, colour, escaped, path_data, stroke, width_of,
+    Frame, Glyph, LEGEND_LINE, LEGEND_SAMPLE, PANEL_GAP, Svg, below, colour, escaped, path_data, stroke, width_of,
 };
 use crate::panel::{Panel, arrange};
 use crate::plot::{Curve, Plot, Point};
@@ -15,7 +15,6 @@ const STEP_COLOUR: &str = "#00805e";
 const FRAME_WIDTH: f64 = 720.0;
 /// Of a plot that is set on a page.
 const NARROW_FRAME_WIDTH: f64 = 480.0;
-const TITLE_HEIGHT: f64 = 48.0;
 const TIME_AXIS_HEIGHT: f64 = 56.0;
 const BAND_PITCH: f64 = 17.0;
 const BAND_HEIGHT: f64 = 12.0;
@@ -55,7 +54,11 @@ impl Plot {
             .chain(bands.iter().map(|band| label(&band.name, LONGEST_NAME)));
         let name_width = names.map(|name| width_of(&name)).fold(0.0, f64::max);
         let left = (tick_width + 46.0).round();
-        let frame = |k: usize| Frame { left, top: TITLE_HEIGHT + k as f64 * (height + PANEL_GAP), width, height };
+        let mut title = label(&self.title, 60);
+        if self.curves.len() < self.columns {
+            title = format!("{title} ({} of {} variables)", self.curves.len(), self.columns).trim_start().to_owned();
+        }
+        let frame = |k: usize| Frame { left, top: below(&title) + k as f64 * (height + PANEL_GAP), width, height };
         let last_panel = frame(panels.len().saturating_sub(1));
         let strip =
             Frame { left, top: last_panel.y(0.0) + PANEL_GAP / 2.0, width, height: BAND_PITCH * bands.len() as f64 };
@@ -66,10 +69,6 @@ impl Plot {
         let page_width = (last.x(1.0) + LEGEND_SAMPLE + name_width.max(70.0) + 32.0).round();
         let page_height = last.y(0.0) + TIME_AXIS_HEIGHT + if footnote.is_empty() { 0.0 } else { LEGEND_LINE };
 
-        let mut title = label(&self.title, 60);
-        if self.curves.len() < self.columns {
-            title += &format!(" ({} of {} variables)", self.curves.len(), self.columns);
-        }
         let mut svg = Svg::new([page_width, page_height], left, &title);
         for (k, (panel, axis)) in panels.iter().zip(&axes).enumerate() {
             svg.grid(frame(k), &time, Some(axis));

@@ -5,6 +5,9 @@ use halfarrow_solve::linear::{Lu, Singular};
 use crate::system::compressed;
 use crate::{Complex, Entry, System};
 
+/// Up to this size a solution is refined once, since the LU keeps its pivots even when they cost some digits.
+const MOST_REFINED: usize = 1000;
+
 pub struct Pencil {
     system: System,
     solver: Solver,
@@ -56,7 +59,13 @@ impl Pencil {
                     slopes[entry.row] += entry.value * slope;
                 }
             }
+            let forcing = (system.size() <= MOST_REFINED).then(|| unknowns.clone());
             solver.solve(&mut unknowns);
+            if let Some(mut residual) = forcing {
+                add_rows(&mut residual, system, s, &unknowns);
+                solver.solve(&mut residual);
+                unknowns.iter_mut().zip(residual).for_each(|(unknown, correction)| *unknown += correction);
+            }
             slopes.iter_mut().zip(&unknowns[..system.states]).for_each(|(slope, state)| *slope -= state);
             for (entry, lag) in &system.delayed {
                 slopes[entry.row] -= lag * entry.value * (-s * lag).exp() * unknowns[entry.column];
@@ -89,6 +98,13 @@ impl Solver {
             }
         }
     }
+}
+
+/// `sum += (A + Σ A_k exp(-s lag_k) - s M) unknowns`.
+fn add_rows(sum: &mut [Complex], system: &System, s: Complex, unknowns: &[Complex]) {
+    system.a.iter().for_each(|it| sum[it.row] += it.value * unknowns[it.column]);
+    system.delayed.iter().for_each(|(it, lag)| sum[it.row] += it.value * (-s * lag).exp() * unknowns[it.column]);
+    sum.iter_mut().zip(&unknowns[..system.states]).for_each(|(sum, state)| *sum -= s * state);
 }
 
 /// `A + Σ A_k exp(-s lag_k) - s M`, with each complex entry as a block of four. The places do not depend on `s`.

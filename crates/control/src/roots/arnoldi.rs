@@ -10,7 +10,7 @@ use super::sorted;
 use crate::graph::balance;
 use crate::rates::Rates;
 use crate::system::compressed;
-use crate::{Complex, System, Unfit, scatter};
+use crate::{Complex, System, Unfit, largest, scatter};
 
 const DIMENSION: usize = 80;
 const MOST_POLES: usize = 20;
@@ -26,12 +26,19 @@ pub fn slowest(system: &System) -> Result<Vec<Complex>, Unfit> {
     let mut lu = Lu::new(&pattern, system.states);
     let mut hessenberg = |shift: f64, dimension: usize| {
         lu.factor(shift, &values).map_err(|_| Unfit::Inaccurate)?;
-        Ok(iterate(&mut lu, system, dimension))
+        Ok::<_, Unfit>(iterate(&mut lu, system, dimension))
     };
-    // A pole at zero would drown the others if the shift were far below them, so a short run finds their scale.
-    let first = 1e-12 * radius;
-    let rough = ritz_values(&hessenberg(first, 10)?, first)?;
-    let shift = 0.1 * rough[(rough.len() - 1).min(2)].norm().max(first);
+    // Short runs find the scale of the slowest poles. With a shift far below it, one at zero drowns the others.
+    let mut shift = radius;
+    for trial in (0..7).map(|k| radius * 10f64.powi(2 * k - 12)) {
+        let Ok(matrix) = hessenberg(trial, 10) else { continue };
+        if let Some(third) = ritz_values(&matrix, trial)?.get(2)
+            && largest(matrix.iter().flatten()) * (third - trial).norm() < 1e8
+        {
+            shift = trial.max(0.1 * third.norm());
+            break;
+        }
+    }
     let matrix = hessenberg(shift, DIMENSION)?;
     let found = ritz_values(&matrix, shift)?;
     let shorter = if matrix.len() < DIMENSION { matrix.len() } else { DIMENSION * 3 / 4 };
@@ -39,14 +46,14 @@ pub fn slowest(system: &System) -> Result<Vec<Complex>, Unfit> {
     let earlier = ritz_values(&earlier, shift)?;
     // Rounding moves a pole at zero, and splits a double one by far more, but evenly.
     let noise = (1e-9 * shift).max(f64::EPSILON * radius);
-    let is_split = |pole: &Complex| found.iter().any(|other| (other + pole).norm() <= noise.max(1e-4 * pole.norm()));
+    let is_split = |pole: &Complex| found.iter().any(|other| (other + pole).norm() <= noise.max(1e-2 * pole.norm()));
     let is_zero =
-        |pole: &Complex| pole.norm() <= noise || (pole.norm() <= (1e-8 * radius).min(0.1 * shift) && is_split(pole));
+        |pole: &Complex| pole.norm() <= noise || (pole.norm() <= (1e-7 * radius).min(0.1 * shift) && is_split(pole));
     let has_converged = |pole: &&Complex| {
         is_zero(pole) || earlier.iter().any(|other| (other - *pole).norm() <= TOLERANCE * pole.norm())
     };
     let cleaned = |pole: &Complex| {
-        let [re, im] = [pole.re, pole.im].map(|part| if part.abs() <= 1e-9 * pole.norm() { 0.0 } else { part });
+        let [re, im] = [pole.re, pole.im].map(|part| if part.abs() <= TOLERANCE * pole.norm() { 0.0 } else { part });
         if is_zero(pole) { Complex::ZERO } else { Complex::new(re, im) }
     };
     let poles = sorted(found.iter().take_while(has_converged).take(MOST_POLES).map(cleaned).collect());

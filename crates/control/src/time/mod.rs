@@ -136,6 +136,11 @@ impl Transient {
         }
     }
 
+    /// Whether it comes from the matrix exponential, and not from steps in time.
+    pub fn is_exact(&self) -> bool {
+        !matches!(self.engine, Engine::Sparse(_))
+    }
+
     /// The highest frequency at which the response still rings after this time, as far as is known.
     pub fn ringing(&self, time: f64) -> f64 {
         let Engine::Exact(exact) = &self.engine else { return 0.0 };

@@ -5,7 +5,7 @@ use super::lines::{arrow, is_inside, position, visible};
 use super::{Chart, Mark, Pane, Scale, Spacing};
 use crate::axis::Axis;
 use crate::page::{
-    FOOTNOTE_SIZE, Frame, INK, LEGEND_LINE, LEGEND_SAMPLE, PANEL_GAP, Svg, colour, path_data, stroke, width_of,
+    FOOTNOTE_SIZE, Frame, INK, LEGEND_LINE, LEGEND_SAMPLE, PANEL_GAP, Svg, below, colour, path_data, stroke, width_of,
 };
 use crate::{Glyph, label, text_width};
 
@@ -18,6 +18,7 @@ const LONGEST_NAME: usize = 60;
 impl Chart {
     pub fn svg(&self) -> String {
         let height = match (self.panes.len(), self.across.spacing) {
+            (1, _) if self.is_one_line() => 90.0,
             (1, Spacing::Plane | Spacing::Degrees) => 400.0,
             (1, _) => 300.0,
             (2, _) => 200.0,
@@ -27,17 +28,16 @@ impl Chart {
         let tick_width = axes.iter().flat_map(Axis::ticks).map(|tick| width_of(&tick.text)).fold(16.0, f64::max);
         let left = (tick_width + 46.0).round();
         let legend = self.legend();
-        let top = 46.0 + legend.last().map_or(0.0, |([_, y], _)| y + LEGEND_LINE + 2.0);
+        let top = below(&self.title) + legend.last().map_or(0.0, |([_, y], _)| y + LEGEND_LINE + 2.0);
         let frame = |k: usize| Frame { left, top: top + k as f64 * (height + PANEL_GAP), width: FRAME_WIDTH, height };
         let last = frame(self.panes.len() - 1);
         let notes = wrapped(&self.notes.join(" "));
         let page = [last.x(1.0) + 26.0, last.y(0.0) + 56.0 + NOTE_LINE * notes.len() as f64];
 
         let mut svg = Svg::new(page, left, &label(&self.title, 90));
-        let has_curves = self.panes[0].marks.iter().any(|mark| matches!(mark, Mark::Curve { .. }));
         for (series, ([x, y], name)) in legend.iter().enumerate() {
-            let ([x, y], count) = ([left + x, 51.0 + y], self.series.len());
-            if has_curves {
+            let ([x, y], count) = ([left + x, below(&self.title) + 5.0 + y], self.series.len());
+            if self.has_curves() {
                 svg.legend_entry([x, y], &stroke(series, count), name);
             } else {
                 svg.glyph(Glyph::Circle, [x + LEGEND_SAMPLE - 6.0, y], &colour(series, count));
@@ -46,7 +46,7 @@ impl Chart {
         }
         for (k, (pane, up)) in self.panes.iter().zip(&axes).enumerate() {
             svg.grid(frame(k), &across, Some(up));
-            svg.left_axis(frame(k), up, &pane.up.caption(up, ((height + PANEL_GAP) / 7.3) as usize));
+            svg.left_axis(frame(k), up, &pane.up.caption(up, ((height + PANEL_GAP) / 7.0) as usize));
             Easel {
                 svg: &mut svg,
                 frame: frame(k),
@@ -63,10 +63,19 @@ impl Chart {
         svg.finish()
     }
 
+    fn has_curves(&self) -> bool {
+        self.panes[0].marks.iter().any(|mark| matches!(mark, Mark::Curve { .. }))
+    }
+
+    /// Whether there are only points, all on the horizontal axis.
+    fn is_one_line(&self) -> bool {
+        !self.has_curves() && self.panes[0].up.range == (0.0, 0.0)
+    }
+
     fn axes(&self, height: f64) -> (Axis, Vec<Axis>) {
         let up = &self.panes[0].up;
         if (self.across.spacing, up.spacing) != (Spacing::Plane, Spacing::Plane) {
-            let intervals = (height / 40.0).clamp(5.0, 8.0) as usize + usize::from(height >= 200.0);
+            let intervals = if self.is_one_line() { 1 } else { (height / 33.0).clamp(5.0, 9.0) as usize };
             return (self.across.axis(8), self.panes.iter().map(|pane| pane.up.axis(intervals)).collect());
         }
         let span = |scale: &Scale| scale.range.1 - scale.range.0;

@@ -2,6 +2,9 @@
 
 use halfarrow_control::Complex;
 use halfarrow_document::{Align, Block, Inline, Math, Table};
+use halfarrow_render::typeset_numbers;
+
+use crate::{Format, Request, Sheet};
 
 /// To so many significant digits.
 pub fn rounded(value: f64, digits: usize) -> String {
@@ -15,7 +18,7 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
 
 /// For a label in a plot.
 pub fn brief(value: f64) -> String {
-    rounded(value, 3).replace('-', "−")
+    typeset_numbers(&rounded(value, 3))
 }
 
 /// A complex root stands for its conjugate too.
@@ -39,10 +42,30 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
     Block::Table(Table { columns: headings.iter().enumerate().map(column).collect(), rows })
 }
 
-/// Names and values, without a header.
+/// Our own names and their values, without a header.
 pub fn facts(rows: Vec<(&str, String)>) -> Block {
-    let rows = rows.into_iter().map(|(name, value)| vec![Inline::Text(name.to_owned()), Inline::Text(value)]).collect();
+    let rows = rows
+        .into_iter()
+        .map(|(name, value)| vec![Inline::Text(name[..1].to_uppercase() + &name[1..]), Inline::Text(value)])
+        .collect();
     Block::Table(Table { columns: vec![(String::new(), Align::Left); 2], rows })
+}
+
+/// Sets the numbers as a printer would, in the formats that are not read by programs too.
+pub fn typeset(mut sheet: Sheet, request: &Request) -> Sheet {
+    for block in sheet.blocks.iter_mut().filter(|_| matches!(request.format, Format::Html | Format::Pdf)) {
+        let rows = match block {
+            Block::Table(table) => &mut table.rows[..],
+            Block::Paragraph(inlines) => std::slice::from_mut(inlines),
+            _ => continue,
+        };
+        for inline in rows.iter_mut().flatten() {
+            if let Inline::Text(text) = inline {
+                *text = typeset_numbers(text);
+            }
+        }
+    }
+    sheet
 }
 
 /// The first `most` items, and how many more there are.

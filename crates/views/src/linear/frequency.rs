@@ -7,7 +7,7 @@ use halfarrow_render::{Chart, Pane, Scale};
 use halfarrow_syntax::Diagnostic;
 use serde_json::{Value, json};
 
-use super::cells::rounded;
+use super::cells::{rounded, typeset};
 use super::margins::{figures, summary};
 use super::pairs::{Pair, merged, note_omitted, titled, with_ports};
 use super::{add_figure, point, refusal};
@@ -128,7 +128,8 @@ impl<'a> Response<'a> {
         let title = format!("{}: {caption}", self.subject.title);
         let chart = Chart { title, across, panes, series, notes: std::mem::take(&mut self.notes) };
         let is_blank = self.curves.iter().all(|curve| curve.asymptote.is_none());
-        add_figure(&mut self.sheet, &chart, caption, if is_blank { String::new() } else { chart.braille() });
+        let text = if is_blank { String::new() } else { chart.braille() };
+        add_figure(&mut self.sheet, chart, caption, text);
         for curve in &self.curves {
             self.sheet.blocks.push(curve.pair.heading());
             self.sheet.blocks.extend(summary(curve));
@@ -152,7 +153,7 @@ impl<'a> Response<'a> {
                 .columns
                 .extend(measures.map(|it| (format!("{}:{}", pair.name(), it.0), column(k, it).collect())));
         }
-        self.sheet
+        typeset(self.sheet, self.request)
     }
 
     fn add_remarks(&mut self) {

@@ -55,8 +55,8 @@ pub fn summary(curve: &Curve) -> Vec<Block> {
     rows.extend(peak.map(|peak| ("peak", at(height(peak.log), peak))));
     rows.extend(bandwidth.map(|bandwidth| ("bandwidth", quantity(bandwidth, Some("rad/s")))));
     let kinds = [
-        ("gain margin", phase_crossovers, gain_margin as fn(Crossing) -> String, "the phase does not cross -180°"),
-        ("phase margin", gain_crossovers, phase_margin, "the gain does not cross 0 dB"),
+        ("Gain margin", phase_crossovers, gain_margin as fn(Crossing) -> String, "the phase does not cross -180°"),
+        ("Phase margin", gain_crossovers, phase_margin, "the gain does not cross 0 dB"),
     ];
     let mut all = Vec::new();
     for (name, crossings, margin, lack) in kinds {
@@ -81,7 +81,7 @@ pub fn summary(curve: &Curve) -> Vec<Block> {
             },
         ));
     }
-    let crossings = (!all.is_empty()).then(|| table(&["crossing", "margin", "frequency [rad/s]"], all));
+    let crossings = (!all.is_empty()).then(|| table(&["Crossing", "Margin", "Frequency [rad/s]"], all));
     [facts(rows)].into_iter().chain(crossings).collect()
 }
 

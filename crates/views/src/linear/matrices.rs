@@ -5,7 +5,7 @@ use halfarrow_document::{Block, Math};
 use halfarrow_syntax::Diagnostic;
 use serde_json::json;
 
-use super::cells::{counted, listed};
+use super::cells::{counted, listed, typeset};
 use super::pairs::paths;
 use super::{point, state_space};
 use crate::{Format, Refusal, Request, Sheet, Subject};
@@ -70,7 +70,7 @@ pub fn linearize(subject: &Subject, request: &Request) -> Result<Sheet, Refusal>
             .blocks
             .extend(shifts.iter().enumerate().filter_map(|(order, rows)| matrix(&format!("S{order}"), rows, most)));
     }
-    Ok(sheet)
+    Ok(typeset(sheet, request))
 }
 
 /// Nothing for an empty one, and a summary of a large one.

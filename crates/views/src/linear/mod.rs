@@ -71,8 +71,9 @@ fn wants_all(request: &Request) -> bool {
 }
 
 /// Adds the chart as the sheet's drawing, and as its next block with this stand-in for plain text.
-fn add_figure(sheet: &mut Sheet, chart: &Chart, caption: String, text: String) {
-    let svg = chart.svg();
-    sheet.svg = Some(svg.clone());
+fn add_figure(sheet: &mut Sheet, chart: Chart, caption: String, text: String) {
+    sheet.svg = Some(chart.svg());
+    // In a document, the caption takes the title's place.
+    let svg = Chart { title: String::new(), ..chart }.svg();
     sheet.blocks.push(Block::Figure { svg, caption, text });
 }

@@ -43,8 +43,12 @@ pub fn pole_map(
         _ => (0.0, least),
     };
     let across = Scale::new("real part", Some("1/s"), spacing, roots().map(|root| root.re).chain([-width, width]));
-    let upwards = if roots().all(|root| root.im == 0.0) { Spacing::Values } else { spacing };
-    let up = Scale::new("imaginary part", Some("rad/s"), upwards, roots().map(|root| root.im).chain([-height, height]));
+    let is_real = roots().all(|root| root.im == 0.0);
+    let up = if is_real {
+        Scale::new("imaginary", None, Spacing::Values, [0.0])
+    } else {
+        Scale::new("imaginary part", Some("rad/s"), spacing, roots().map(|root| root.im).chain([-height, height]))
+    };
 
     notes.push(match with_zeros[..] {
         [] => "Crosses are poles.".to_owned(),
@@ -54,7 +58,7 @@ pub fn pole_map(
     if spacing != Spacing::Values {
         notes.push(format!(
             "The {} logarithmic on both sides of zero.",
-            if upwards == spacing { "axes are" } else { "real axis is" }
+            if is_real { "real axis is" } else { "axes are" }
         ));
     }
     let kind = if poles.are_all { "Poles" } else { "Slowest poles" };

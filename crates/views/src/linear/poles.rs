@@ -5,7 +5,7 @@ use halfarrow_document::Block;
 use halfarrow_syntax::Diagnostic;
 use serde_json::{Value, json};
 
-use super::cells::{counted, facts, listed, root, rounded, table};
+use super::cells::{counted, facts, listed, root, rounded, table, typeset};
 use super::pairs::{Pair, note_omitted, with_ports};
 use super::pole_map::pole_map;
 use super::{add_figure, point, refusal, wants_all};
@@ -37,7 +37,7 @@ pub fn poles(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
         transfers.iter().filter_map(|(pair, it)| Some((*pair, it.as_ref().ok()?))).collect();
 
     let (chart, caption) = pole_map(subject, &poles, &found, point::notes(subject, linear));
-    add_figure(&mut sheet, &chart, caption, String::new());
+    add_figure(&mut sheet, chart, caption, String::new());
     sheet.blocks.push(Block::prose(verdict(&poles, stability, system.states)));
     sheet.blocks.extend(pole_table(&poles.values, if request.all { usize::MAX } else { MOST_ROWS }));
     for (pair, transfer) in &found {
@@ -89,7 +89,7 @@ pub fn poles(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     sheet.labels = Some(("root".to_owned(), kinds));
     let column = |(k, name): (usize, &&str)| (name.to_string(), roots.iter().map(|&root| measures(root)[k]).collect());
     sheet.columns = MEASURES.iter().enumerate().map(column).collect();
-    Ok(sheet)
+    Ok(typeset(sheet, request))
 }
 
 const MEASURES: [&str; 5] = ["real", "imaginary", "damping", "natural_frequency", "time_constant"];
@@ -155,7 +155,7 @@ fn pole_table(poles: &[Complex], most: usize) -> Vec<Block> {
         let cell = |&value: &f64| if value.is_finite() { rounded(value, 5) } else { "–".to_owned() };
         [repeated(pole)].into_iter().chain(measures(pole.0)[2..].iter().map(cell)).collect()
     };
-    let headings = ["pole [1/s]", "damping ratio", "natural frequency [rad/s]", "time constant [s]"];
+    let headings = ["Pole [1/s]", "Damping ratio", "Natural frequency [rad/s]", "Time constant [s]"];
     let mut blocks = Vec::from_iter((count > 0).then(|| table(&headings, rows.iter().map(row))));
     if rows.len() < count {
         let (rest, fastest) = (counted(count - rows.len(), "more row"), root(poles[poles.len() - 1]));

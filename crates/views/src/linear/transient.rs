@@ -6,7 +6,7 @@ use halfarrow_render::{Chart, Mark, Pane, Scale, Spacing};
 use halfarrow_syntax::Diagnostic;
 use serde_json::{Value, json};
 
-use super::cells::{brief, facts, quantity, rounded};
+use super::cells::{brief, facts, quantity, rounded, typeset};
 use super::pairs::{Pair, note_omitted, titled, with_ports};
 use super::{add_figure, point, refusal};
 use crate::{Format, Refusal, Request, Sheet, Subject};
@@ -92,9 +92,13 @@ fn respond(subject: &Subject, request: &Request, stimulus: Stimulus) -> Result<S
     let end = curves.iter().filter_map(|curve| curve.trace.times[..curve.trace.values.len()].last().copied());
     let across = Scale::new("time", Some("s"), Spacing::Time, end.chain([0.0]));
     let chart = Chart { title, across, panes: panes(&curves), series, notes };
-    add_figure(&mut sheet, &chart, caption, chart.braille());
+    let text = chart.braille();
+    add_figure(&mut sheet, chart, caption, text);
+    if curves.iter().all(|curve| curve.transient.is_exact()) {
+        sheet.blocks.push(Block::prose("This is the exact response of the linear model, by the matrix exponential."));
+    }
     sheet.blocks.extend(curves.iter().flat_map(|curve| [curve.pair.heading(), curve.summary()]));
-    Ok(sheet)
+    Ok(typeset(sheet, request))
 }
 
 fn check_work(pairs: usize, intervals: f64, unknowns: f64) -> Result<(), Refusal> {
