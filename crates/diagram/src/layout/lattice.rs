@@ -58,10 +58,13 @@ fn extent(cells: &[Cell], axis: usize) -> i32 {
     high - low
 }
 
-/// How much the arrows point along an axis.
+/// How much the arrows point along an axis, and the sources stand at its start.
 fn flow(part: &Part, cells: &[Cell], axis: usize) -> i32 {
     let along = |[tail, head]: [usize; 2]| (cells[head][axis] - cells[tail][axis]).signum();
-    part.edges.iter().map(|edge| along(edge.ends) * if edge.is_bond { 3 } else { 2 }).sum()
+    let [low, high] = range(cells.iter().copied(), axis);
+    let fed = cells.iter().zip(&part.is_fed).filter(|(_, is_fed)| **is_fed);
+    let sources: i32 = fed.map(|(cell, _)| 3 * (low + high - 2 * cell[axis]).signum()).sum();
+    sources + part.edges.iter().map(|edge| along(edge.ends) * if edge.is_bond { 4 } else { 1 }).sum::<i32>()
 }
 
 /// Mirrored so that power runs to the right, and in a graph with cycles downwards.

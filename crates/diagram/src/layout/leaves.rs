@@ -168,8 +168,11 @@ pub(super) fn spot(net: &Net, leaf: usize, edge: usize, way: Point, extra: f64) 
 
 /// Whether a leaf and its edge touch nothing.
 pub(super) fn fits(space: &Space, hub: Rect, spot: Spot, size: Point) -> bool {
-    let line = [hub.centre(), spot.target()];
+    has_room(space, hub, spot, size) && !space.is_crossed([hub.centre(), spot.target()])
+}
+
+/// The same, but its edge may cross others.
+pub(super) fn has_room(space: &Space, hub: Rect, spot: Spot, size: Point) -> bool {
     space.is_free(Rect::around(spot.centre, size), MARGIN)
-        && space.is_clear(line, &[hub], MARGIN)
-        && !space.is_crossed(line)
+        && space.is_clear([hub.centre(), spot.target()], &[hub], MARGIN)
 }

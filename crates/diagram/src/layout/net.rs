@@ -35,6 +35,7 @@ pub(super) struct Edge {
 }
 
 /// The skeleton of a connected part. Its members are numbered from zero.
+#[derive(Default)]
 pub(super) struct Part {
     pub nodes: Vec<usize>,
     /// With members as their ends.
@@ -43,6 +44,8 @@ pub(super) struct Part {
     pub around: Vec<Vec<(usize, usize)>>,
     /// For each member, whether one of its leaves points at it.
     pub is_fed: Vec<bool>,
+    /// For each member, whether one of its leaves is a port.
+    pub has_port: Vec<bool>,
 }
 
 impl Net {
@@ -105,12 +108,15 @@ impl Net {
         let mut places = vec![None; self.sizes.len()];
         for node in (0..self.sizes.len()).filter(|&node| self.hub_of(node).is_none()) {
             let part = *numbers.entry(sets.first(node)).or_insert_with(|| {
-                parts.push(Part { nodes: Vec::new(), edges: Vec::new(), around: Vec::new(), is_fed: Vec::new() });
+                parts.push(Part::default());
                 parts.len() - 1
             });
             places[node] = Some((part, parts[part].nodes.len()));
             parts[part].nodes.push(node);
             parts[part].is_fed.push(self.leaves(node).any(|(_, edge)| self.edges[edge].ends[1] == node));
+            parts[part]
+                .has_port
+                .push(self.leaves(node).any(|(leaf, edge)| self.is_boundary[leaf] && self.edges[edge].is_bond));
         }
         for edge in &self.edges {
             if let [Some((part, tail)), Some((_, head))] = edge.ends.map(|end| places[end]) {

@@ -113,7 +113,11 @@ impl Floor<'_> {
         let spot = |(_, way, step): (usize, Point, usize)| {
             leaves::spot(self.net, leaf, edge, way, 2.0 * PITCH * step as f64).moved(own.centre())
         };
-        (tries.into_iter().map(spot).find(|&spot| leaves::fits(&self.space, own, spot, size)))
+        let spots: Vec<Spot> = tries.into_iter().map(spot).collect();
+        let tidy = spots.iter().find(|&&spot| leaves::fits(&self.space, own, spot, size));
+        let crossing = || spots.iter().find(|&&spot| leaves::has_room(&self.space, own, spot, size));
+        tidy.or_else(crossing)
+            .copied()
             .unwrap_or_else(|| Spot::at(self.space.nearest_free(own.centre(), size, ELBOW_ROOM)))
     }
 }

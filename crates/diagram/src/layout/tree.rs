@@ -30,8 +30,9 @@ impl Rooted {
     fn new(part: &Part, root: usize) -> Self {
         let count = part.nodes.len();
         let (mut children, mut order) = (vec![Vec::new(); count], Vec::new());
-        // Bonds count for more than signals, and a path that ends at a source for more than one that does not.
-        let mut heights: Vec<i32> = part.is_fed.iter().map(|&is_fed| 3 * i32::from(is_fed)).collect();
+        // Bonds count for more than signals, and a path gains by ending at a source, and more so at a port.
+        let gain = |node: usize| if part.has_port[node] { 8 } else { 3 * i32::from(part.is_fed[node]) };
+        let (mut heights, mut next) = (vec![0; count], vec![None; count]);
         let (mut is_seen, mut queue) = (vec![false; count], VecDeque::from([(root, 0)]));
         is_seen[root] = true;
         while let Some((node, weight)) = queue.pop_front() {
@@ -45,11 +46,13 @@ impl Rooted {
         }
         for (node, weight) in order.into_iter().rev() {
             children[node].sort_by_key(|&child| -heights[child]);
-            heights[node] = weight + children[node].first().map_or(heights[node], |&tallest| heights[tallest]);
+            let height = |place: usize| children[node].get(place).map_or(0, |&child| heights[child]);
+            // A spine ends at a junction with many equal branches, which leaves room for the junction's own leaves.
+            let is_star = children[node].len() > STAR && height(STAR / 2) == height(0);
+            let goes_on = !is_star && (node == root || height(0) >= gain(node));
+            next[node] = children[node].first().copied().filter(|_| goes_on);
+            heights[node] = weight + height(0).max(gain(node));
         }
-        // A spine ends at a junction with many equal branches, which leaves room for the junction's own leaves.
-        let is_star = |children: &[usize]| children.len() > STAR && heights[children[STAR / 2]] == heights[children[0]];
-        let next = children.iter().map(|children| children.first().copied().filter(|_| !is_star(children))).collect();
         Self { children, next }
     }
 

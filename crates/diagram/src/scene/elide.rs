@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use halfarrow_model::{NameId, Names};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Focus;
 use super::bonds::Visible;
@@ -11,6 +11,8 @@ use super::sight::Sight;
 use crate::sets::Sets;
 
 const LEAST_LEFT_OUT: i32 = 3;
+/// Of an array that is long in several directions only the first corner stays, so many members wide.
+const CORNER: i32 = 2;
 /// Arrays whose ends differ by no more than this are cut at the same indices, so that whole sections remain.
 const ALIKE: i32 = 2;
 
@@ -27,7 +29,7 @@ pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], focus: Focus)
         let [low, high] = ranges.entry(axis).or_insert([index; 2]);
         (*low, *high) = (index.min(*low), index.max(*high));
     }
-    let middles = middles(ranges, focus.kept);
+    let middles = middles(&ranges, focus.kept);
 
     let (mut sets, mut firsts) = (Sets::new(sight.items.len()), BTreeMap::new());
     let mut is_hidden = vec![false; sight.items.len()];
@@ -53,11 +55,17 @@ pub(super) fn middle_members(sight: &mut Sight, bonds: &[Visible], focus: Focus)
     }
     let mut ellipses: FxHashMap<usize, Vec<String>> = FxHashMap::default();
     for (array, item) in firsts {
-        let axes: Vec<_> = middles.range((array, 0)..=(array, usize::MAX)).collect();
-        let path = sight.path(array);
-        ellipses.entry(sight.nodes[item]).or_default().push(match axes[..] {
-            [((_, 0), [low, high])] => format!("{path}[{low}..{high}]"),
-            _ => format!("{path}[…] but its corners"),
+        let axes = || ranges.range((array, 0)..=(array, usize::MAX)).map(|(axis, all)| (middles.get(axis), *all));
+        let (path, is_corner) = (sight.path(array), axes().filter(|(middle, _)| middle.is_some()).count() > 1);
+        let range = |(middle, all): (Option<&[i32; 2]>, [i32; 2])| {
+            let [low, high] = middle.filter(|_| !is_corner).unwrap_or(&all);
+            format!("{low}..{high}")
+        };
+        let members = format!("{path}[{}]", axes().map(range).collect::<Vec<_>>().join(", "));
+        ellipses.entry(sight.nodes[item]).or_default().push(if is_corner {
+            format!("rest of {members}")
+        } else {
+            members
         });
     }
     ellipses
@@ -73,18 +81,20 @@ fn indices(names: &Names, name: NameId, root: NameId) -> impl Iterator<Item = (A
 }
 
 /// The first and the last index to be left out, for each axis that is long enough.
-fn middles(mut ranges: BTreeMap<Axis, [i32; 2]>, kept: i32) -> BTreeMap<Axis, [i32; 2]> {
-    let mut distinct: Vec<[i32; 2]> = ranges.values().copied().collect();
-    distinct.sort_unstable();
-    distinct.dedup();
-    ranges.retain(|_, range| {
+fn middles(ranges: &BTreeMap<Axis, [i32; 2]>, kept: i32) -> BTreeMap<Axis, [i32; 2]> {
+    let distinct: FxHashSet<[i32; 2]> = ranges.values().copied().collect();
+    let mut shared = ranges.clone();
+    shared.retain(|_, range| {
         let [low, high] = *range;
         let near =
             (low - ALIKE..=low + ALIKE).flat_map(|low| (high - ALIKE..=high + ALIKE).map(move |high| [low, high]));
-        let alike = near.filter(|other| distinct.binary_search(other).is_ok());
-        let [low, high] = alike.fold(*range, |[low, high], other| [low.max(other[0]), high.min(other[1])]);
-        *range = [low + kept, high - kept];
-        range[1] - range[0] + 1 >= LEAST_LEFT_OUT
+        let alike = near.filter(|other| distinct.contains(other));
+        *range = alike.fold(*range, |[low, high], other| [low.max(other[0]), high.min(other[1])]);
+        range[1] - range[0] + 1 >= LEAST_LEFT_OUT + 2 * kept
     });
-    ranges
+    let middle = |(&axis @ (array, _), &[low, high]): (&Axis, &[i32; 2])| {
+        let is_corner = shared.range((array, 0)..=(array, usize::MAX)).count() > 1;
+        (axis, if is_corner { [low + CORNER, i32::MAX] } else { [low + kept, high - kept] })
+    };
+    shared.iter().map(middle).collect()
 }

@@ -62,7 +62,7 @@ fn element(flat: &Flat, id: NodeId, findings: &Findings, reader: &mut Reader) ->
     };
     let [off, on] = &flat.switch_texts[switch];
     let conditions = match flat.switches[switch].control {
-        Control::Memory { .. } => vec![("on when", on), ("off when", off)],
+        Control::Memory { .. } if on != off => vec![("on when", on), ("off when", off)],
         _ => vec![("on =", on)],
     };
     let written = conditions.into_iter().filter(|(_, text)| !text.is_empty());

@@ -74,7 +74,7 @@ pub(super) fn of_sequence(sequence: &Sequence, all: bool) -> String {
         let clauses = clause("when", &it.condition) + &clause("emit", &it.emits.join(", "));
         format!("{} -> {}{clauses}", names(&it.from), names(&it.to))
     });
-    cut(steps.chain(transitions), all)
+    format!("{}\n{}", sequence.title, cut(steps.chain(transitions).map(|line| format!("  {line}")), all))
 }
 
 fn cut(mut lines: impl Iterator<Item = String>, all: bool) -> String {
