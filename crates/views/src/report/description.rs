@@ -77,7 +77,14 @@ fn paragraphs<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Block> {
             _ => paragraphs.push(cut(text)),
         }
     }
-    paragraphs.iter().filter(|text| !text.is_empty()).map(|text| quoted(text.trim())).collect()
+    paragraphs.iter().filter(|text| !text.is_empty()).map(|text| remark(text.trim())).collect()
+}
+
+/// Backticks in a comment are taken to enclose names, if that is all that they do.
+fn remark(text: &str) -> Block {
+    let is_name = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
+    let marks_names = text.matches('`').count().is_multiple_of(2) && text.split('`').skip(1).step_by(2).all(is_name);
+    if marks_names { Block::prose(text) } else { quoted(text) }
 }
 
 pub fn cut(line: &str) -> String {
