@@ -1,6 +1,7 @@
 //! The representations of a model, through the public API.
 
 mod energy;
+mod equations;
 mod graph;
 mod linear;
 mod lists;

@@ -7,6 +7,7 @@ use halfarrow_document::Math;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gcd::Images;
+use crate::identities::Partner;
 use crate::polynomial::Polynomial;
 use crate::work::Work;
 use crate::{Fault, Function, Ratio, Sum};
@@ -65,17 +66,18 @@ pub struct Algebra {
     pub(crate) labels: RefCell<FxHashMap<Factor, String>>,
     /// For two polynomials that share a divisor: it, and what is left of each.
     pub(crate) divisors: RefCell<FxHashMap<[Factor; 2], Option<[Ratio; 3]>>>,
+    pub(crate) partners: RefCell<FxHashMap<Factor, Partner>>,
     pub(crate) pi: Option<Factor>,
 }
 
 impl Algebra {
     /// A unit of the budget takes some tenths of a microsecond.
     pub fn new(budget: usize) -> Self {
-        let (entries, ids, names, labels, divisors) = Default::default();
-        Self { work: Work::new(budget), entries, ids, names, labels, divisors, pi: None }
+        let (entries, ids, names, labels, divisors, partners) = Default::default();
+        Self { work: Work::new(budget), entries, ids, names, labels, divisors, partners, pi: None }
     }
 
-    /// Makes it recognise the multiples of π among numbers.
+    /// Makes it recognise the multiples of π among numbers, and leave sines and cosines of numbers as they are.
     #[must_use]
     pub fn with_pi(mut self) -> Self {
         self.pi = Some(self.constant(Math::name("pi"), std::f64::consts::PI));
@@ -120,8 +122,12 @@ impl Algebra {
         self.entries.borrow()[factor.index()].content.clone()
     }
 
+    pub(crate) fn existing(&self, content: &Content) -> Option<Factor> {
+        self.ids.borrow().get(content).copied()
+    }
+
     pub(crate) fn intern(&self, content: Content) -> Factor {
-        if let Some(&factor) = self.ids.borrow().get(&content) {
+        if let Some(factor) = self.existing(&content) {
             return factor;
         }
         let parts = content.parts();

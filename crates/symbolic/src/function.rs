@@ -40,7 +40,15 @@ impl Algebra {
         let is_number = |sum: &Sum| sum.factors().all(|factor| Some(factor) == self.pi);
         if !matches!(function, Function::Named(_)) && arguments.iter().all(|sum| is_number(sum)) {
             let values: Vec<f64> = arguments.iter().map(|sum| self.value(sum)).collect();
-            return self.number(function.apply(&values)).into();
+            let value = function.apply(&values);
+            // As symbols, the squares of a sine and a cosine add up to one exactly.
+            match function {
+                Function::Unary(Unary::Sin | Unary::Cos) if value.abs() <= 4.0 * f64::EPSILON * values[0].abs() => {
+                    return Sum::default();
+                }
+                Function::Unary(Unary::Sin | Unary::Cos) if self.pi.is_some() && (2.0 * value).fract() != 0.0 => {}
+                _ => return self.number(value).into(),
+            }
         }
         match (&function, arguments) {
             (Function::Binary(Binary::Pow), &[base, exponent]) => match (base.as_number(), exponent.as_number()) {
@@ -52,6 +60,7 @@ impl Algebra {
                 (Some(0.0), _) if self.value(exponent) > 0.0 => return 0.into(),
                 _ => {}
             },
+            (Function::Unary(Unary::Abs), &[sum]) if let Some(size) = self.size_of_signed(sum) => return size.into(),
             (Function::If, &[condition, yes, no]) => match (condition.as_number(), yes.as_number(), no.as_number()) {
                 (Some(truth), ..) => return if truth == 0.0 { no } else { yes }.clone(),
                 (_, Some(1.0), Some(0.0)) if self.is_truth(condition) => return condition.clone(),
@@ -60,8 +69,21 @@ impl Algebra {
             },
             _ => {}
         }
-        let arguments = arguments.iter().map(|&sum| self.intern(Content::Bracket(sum.clone()))).collect();
-        self.intern(Content::Call(function, arguments)).into()
+        let brackets = arguments.iter().map(|&sum| self.intern(Content::Bracket(sum.clone()))).collect();
+        let call = self.intern(Content::Call(function.clone(), brackets));
+        if let [argument] = arguments {
+            self.find_partner(call, &function, argument);
+        }
+        call.into()
+    }
+
+    /// The second factor of `sign(x) * sqrt(abs(x))` and its like.
+    fn size_of_signed(&self, sum: &Sum) -> Option<Factor> {
+        let [term] = &sum.terms[..] else { return None };
+        let [(a, 1), (b, 1)] = term.factors[..] else { return None };
+        let is_sign = |factor| matches!(self.as_call(factor), Some((Function::Unary(Unary::Sign), _)));
+        let [sign, size] = if is_sign(a) { [a, b] } else { [b, a] };
+        (is_sign(sign) && term.scale_as_float().abs() == 1.0 && self.odd_power_of(sign, size).is_some()).then_some(size)
     }
 
     /// The function and the arguments of a factor that is a call.

@@ -3,7 +3,6 @@
 use halfarrow_expr::{Binary, Unary};
 use rustc_hash::FxHashMap;
 
-use crate::polynomial::merge;
 use crate::{Algebra, Factor, Function, Ratio, Sum};
 
 /// Conditions are followed no deeper than this.
@@ -81,16 +80,14 @@ impl Algebra {
         let (factor, exponent) = match *key {
             [] => return Some(at.clone()),
             [only] => only,
-            _ => {
-                // `x^n * abs(x)`
-                let (Function::Unary(Unary::Abs), inner) = self.as_call(key[0].0)? else { return None };
-                let [(base, n @ 1..)] = merge(key, &[(key[0].0, 1)], |a, b| a - b)[..] else { return None };
-                let primitive = |x: &Sum| {
-                    let power = self.over(&self.raised(&self.bracketed(x), n + 1), &(n + 2).into());
-                    Some(self.multiply(&unary(Unary::Abs, x), &power.into()))
-                };
-                return over_line(&inner[0], &primitive).filter(|_| self.bracketed(&inner[0]) == base.into());
+            [(a, 1), (b, 1)] => {
+                let (inner, exponent, multiple) = self.odd_power_of(a, b).or_else(|| self.odd_power_of(b, a))?;
+                let raised = self.add(&exponent, &1.into());
+                let power = |x: &Sum| self.call(Function::Binary(Binary::Pow), &[&unary(Unary::Abs, x), &raised]);
+                let primitive = |x: &Sum| Some(self.divide(&power(x), &self.scaled(&raised, &multiple)));
+                return over_line(&inner, &primitive).filter(|_| self.value(&raised) > 0.0);
             }
+            _ => return None,
         };
         let Some((function, arguments)) = self.as_call(factor) else {
             return of_power(&self.within(factor).unwrap_or_else(|| factor.into()), &exponent.into());

@@ -35,16 +35,17 @@ impl Algebra {
         let unary = |op, argument: &Sum| self.call(Function::Unary(op), &[argument]);
         let power = |base: &Sum, exponent: &Sum| self.call(Function::Binary(Binary::Pow), &[base, exponent]);
         let inverse = |sum: &Sum| self.divide(&1.into(), sum);
-        let odd_power =
-            |exponent: &Sum| self.multiply(&unary(Unary::Sign, &value), &power(&unary(Unary::Abs, &value), exponent));
+        let odd_power = |value: &Sum, exponent: &Sum| {
+            self.multiply(&unary(Unary::Sign, value), &power(&unary(Unary::Abs, value), &inverse(exponent)))
+        };
         let factor = match *product {
             [(factor, 1)] => factor,
             [(factor, -1)] => return Some((factor.into(), inverse(&value))),
-            [(factor, odd)] if odd % 2 != 0 => return Some((factor.into(), odd_power(&inverse(&odd.into())))),
+            [(factor, odd)] if odd % 2 != 0 => return Some((factor.into(), odd_power(&value, &odd.into()))),
             [(a, 1), (b, 1)] => {
-                let (base, exponent) = self.odd_power_of(a, b).or_else(|| self.odd_power_of(b, a))?;
+                let (base, exponent, multiple) = self.odd_power_of(a, b).or_else(|| self.odd_power_of(b, a))?;
                 let is_fixed = !exponent.factors().any(|factor| self.holds(factor, unknown));
-                return is_fixed.then(|| (base, odd_power(&inverse(&exponent))));
+                return is_fixed.then(|| (base, odd_power(&self.scaled(&value, &multiple), &exponent)));
             }
             _ => return None,
         };
@@ -71,8 +72,8 @@ impl Algebra {
         Some((arguments.into_iter().next()?, undone))
     }
 
-    /// `x` and `n`, if the two factors multiply to `sign(x) * abs(x)^n`.
-    fn odd_power_of(&self, signed: Factor, size: Factor) -> Option<(Sum, Sum)> {
+    /// `x`, `n` and a constant `c`, if the two factors multiply to `sign(x) * abs(x)^n / c`.
+    pub(crate) fn odd_power_of(&self, signed: Factor, size: Factor) -> Option<(Sum, Sum, Ratio)> {
         let (function, arguments) = self.as_call(size)?;
         let (size, exponent) = match (function, &arguments[..]) {
             (Function::Unary(Unary::Sqrt), [base]) => (base.as_factor()?, self.number(0.5).into()),
@@ -82,8 +83,9 @@ impl Algebra {
         let (Function::Unary(Unary::Abs), inner) = self.as_call(size)? else { return None };
         let inner = inner.into_iter().next()?;
         if self.as_call(signed) == Some((Function::Unary(Unary::Sign), vec![inner.clone()])) {
-            return Some((inner, exponent));
+            return Some((inner, exponent, 1.into()));
         }
-        (self.bracketed(&inner).as_factor() == Some(signed)).then(|| (inner, self.add(&exponent, &1.into())))
+        let multiple = self.over(&self.bracketed(&inner), &signed.into());
+        (!multiple.varies()).then(|| (inner, self.add(&exponent, &1.into()), multiple))
     }
 }

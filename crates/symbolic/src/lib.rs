@@ -9,6 +9,7 @@
 mod algebra;
 mod function;
 mod gcd;
+mod identities;
 mod integrate;
 mod invert;
 mod lift;

@@ -29,6 +29,8 @@ pub struct Matrix<'a> {
     is_open: Vec<bool>,
     /// For each unknown, the rows that hold it and have given no pivot.
     holders: Vec<BTreeSet<usize>>,
+    /// For each unknown, how many rows held it at first.
+    weights: Vec<usize>,
     /// The row and the column of each, in order.
     pivots: Vec<(usize, usize)>,
 }
@@ -52,7 +54,7 @@ impl<'a> Matrix<'a> {
     /// The first so many columns are unknown, and any others given.
     pub fn new(algebra: &'a Algebra, unknowns: usize) -> Self {
         let holders = vec![BTreeSet::new(); unknowns];
-        Self { algebra, rows: Vec::new(), is_open: Vec::new(), holders, pivots: Vec::new() }
+        Self { algebra, rows: Vec::new(), is_open: Vec::new(), holders, weights: vec![0; unknowns], pivots: Vec::new() }
     }
 
     pub fn add_equation(&mut self, row: Row) {
@@ -67,6 +69,7 @@ impl<'a> Matrix<'a> {
     fn add(&mut self, row: Row, is_equation: bool) -> usize {
         for &column in row.range(..self.holders.len()).map(|(column, _)| column) {
             self.holders[column].insert(self.rows.len());
+            self.weights[column] += 1;
         }
         self.rows.push(row);
         self.is_open.push(is_equation);
@@ -116,9 +119,13 @@ impl<'a> Matrix<'a> {
         let cost = |&row: &usize| {
             let (entry, across) = (&self.rows[row][&column], self.rows[row].len());
             let (fill, bulk) = ((across - 1) * (down - 1), self.algebra.bulk(entry));
-            let is_allowed = how == Pivots::All || bulk == 0 && !entry.varies() && fill <= across + down;
-            is_allowed
-                .then_some((4 * fill + 2 * bulk + entry.factors.len().min(1) + 4 * usize::from(entry.varies()), row))
+            let cost = 4 * fill + 2 * bulk + entry.factors.len().min(1) + 4 * usize::from(entry.varies());
+            match how {
+                Pivots::All => Some((cost, row)),
+                Pivots::Plain(_) if bulk > 0 || entry.varies() || fill > across + down => None,
+                // An unknown that many equations hold is the one to keep.
+                Pivots::Plain(_) => Some((cost + 64 * self.weights[column], row)),
+            }
         };
         self.holders[column].iter().take(rows).filter(|&&row| self.is_open[row]).filter_map(cost).min()
     }

@@ -10,6 +10,8 @@ use crate::{Algebra, Fault, Ratio};
 const ROUNDING: f64 = 6.0 * f64::EPSILON;
 /// A decimal with more digits is not taken for one that a person wrote.
 const WRITTEN_DIGITS: usize = 10;
+/// Nor is a divisor with more digits worth showing as one.
+const DIVISOR_DIGITS: usize = 3;
 const LARGEST_DENOMINATOR: f64 = 2e4;
 
 fn ten_to(exponent: i32) -> BigRational {
@@ -110,7 +112,9 @@ impl Spelling {
             _ if !value.is_normal() => None,
             _ if !may_divide => Some(Self { above: value, below: 1.0, is_exact: plain.is_some() }),
             (Some(1.0), Some(below)) if below < 10.0 => exact(1.0, below),
-            _ if inverse.is_some_and(|inverse| plain.is_none_or(|plain| inverse + 1 < plain)) => {
+            _ if inverse
+                .is_some_and(|inverse| inverse <= DIVISOR_DIGITS && plain.is_none_or(|plain| inverse + 1 < plain)) =>
+            {
                 exact(1.0, size.recip().to_f64()?)
             }
             (Some(above), Some(below)) if plain.is_none() && above.max(below) < 100.0 => exact(above, below),

@@ -93,7 +93,7 @@ impl Polynomial {
         Self::collected(terms)
     }
 
-    fn collected(mut terms: Vec<(Monomial, BigInt)>) -> Self {
+    pub fn collected(mut terms: Vec<(Monomial, BigInt)>) -> Self {
         // The terms come in sorted runs, which this sort merges.
         terms.sort_by(|a, b| b.0.cmp(&a.0));
         terms.dedup_by(|later, first| {

@@ -73,6 +73,11 @@ impl Ratio {
         BigRational::new_raw(self.scale[0].clone(), self.scale[1].clone())
     }
 
+    /// Its number alone, without a sign.
+    pub(crate) fn size(&self) -> Self {
+        Self { scale: [self.scale[0].abs(), self.scale[1].clone()], factors: Vec::new() }
+    }
+
     pub(crate) fn scale_as_float(&self) -> f64 {
         match [&self.scale[0], &self.scale[1]].map(ToPrimitive::to_i32) {
             [Some(above), Some(below)] => f64::from(above) / f64::from(below),
@@ -239,7 +244,7 @@ impl Algebra {
         let first = self.expanded(&a.scale[0] * &for_a, merge(&a.factors, &common, |a, b| a - b))?;
         let second = self.expanded(&b.scale[0] * for_b, merge(&b.factors, &common, |a, b| a - b))?;
         let outside = Ratio { scale: [BigInt::one(), &a.scale[1] * for_a], factors: common };
-        self.try_times(&self.ratio_of(first.sum(second)), &outside)
+        self.try_times(&self.ratio_of(self.polynomial_with_identities(first.sum(second))), &outside)
     }
 
     /// Multiplies out positive powers.

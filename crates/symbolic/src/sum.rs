@@ -1,7 +1,13 @@
 //! Sums of ratios, collected by the factors that vary. A product of two long sums stays a product of brackets.
 
+use num_traits::One;
+
 use crate::algebra::Content;
+use crate::polynomial::merge;
 use crate::{Algebra, Factor, Ratio};
+
+/// Terms whose numbers are whole multiples of one, up to this, share it.
+const MULTIPLES: i32 = 9;
 
 /// In rising order of what varies in the terms. None is zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,7 +80,7 @@ impl Algebra {
     }
 
     pub fn add(&self, a: &Sum, b: &Sum) -> Sum {
-        self.total(a.terms.iter().chain(&b.terms).cloned())
+        self.with_identities(self.total(a.terms.iter().chain(&b.terms).cloned()))
     }
 
     pub fn subtract(&self, a: &Sum, b: &Sum) -> Sum {
@@ -103,8 +109,30 @@ impl Algebra {
         match &sum.terms[..] {
             [] => 0.into(),
             [term] => term.clone(),
-            _ => self.intern(Content::Bracket(sum.clone())).into(),
+            terms => {
+                let [common, _] = self.common_part(terms).split();
+                self.times(&common, &self.enclosed(&self.scaled(sum, &self.raised(&common, -1))).into())
+            }
         }
+    }
+
+    /// What a person would pull out of all the terms.
+    pub(crate) fn common_part(&self, terms: &[Ratio]) -> Ratio {
+        let nearer_zero = |a: i32, b: i32| if a.signum() == b.signum() { a.signum() * a.abs().min(b.abs()) } else { 0 };
+        let first = terms.first().map(|term| term.factors.clone()).unwrap_or_default();
+        let factors = terms.iter().fold(first, |common, term| merge(&common, &term.factors, nearer_zero));
+        let common = Ratio { factors, ..self.common_number(terms).unwrap_or_else(|| 1.into()) };
+        if terms.iter().all(Ratio::is_negative) { -common } else { common }
+    }
+
+    fn common_number(&self, terms: &[Ratio]) -> Option<Ratio> {
+        let sizes = || terms.iter().map(Ratio::size);
+        let has_unit = terms.iter().any(|term| term.scale.iter().all(|its| its.magnitude().is_one()));
+        let least = (!has_unit).then(|| sizes().min_by(|a, b| a.scale_as_float().total_cmp(&b.scale_as_float())))??;
+        let is_small = |number: &Ratio| number.scale[1].is_one() && number.scale[0] <= MULTIPLES.into();
+        // `2*a + 4*b` is as short as it gets.
+        let is_worth_it = !is_small(&least) || sizes().all(|size| size == least);
+        (is_worth_it && sizes().all(|size| is_small(&self.over(&size, &least)))).then_some(least)
     }
 
     /// The sum as one factor.

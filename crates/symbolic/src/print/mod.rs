@@ -146,6 +146,12 @@ impl Printed {
         }
         let own = usize::from(matches!(math, Math::Number(_) | Math::Name(_) | Math::Call(..) | Math::If(_)));
         let inner = operands(math).into_iter().map(|operand| self.fill_and_measure(operand));
-        inner.fold((own, 1), |(symbols, depth), its| (symbols + its.0, depth.max(its.1 + 1)))
+        let measures = inner.fold((own, 1), |(symbols, depth), its| (symbols + its.0, depth.max(its.1 + 1)));
+        match math {
+            Math::Sum(terms) => *terms = std::mem::take(terms).into_iter().flat_map(sums::spliced).collect(),
+            Math::Negative(inner) => *math = products::negated(std::mem::replace(inner, Math::Sum(Vec::new()))),
+            _ => {}
+        }
+        measures
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use halfarrow_document::Math;
+use num_bigint::BigInt;
 use num_traits::{One, Signed};
 
 use super::Printer;
@@ -16,16 +17,12 @@ const ADAPTED_TERMS: usize = 6;
 /// Whole coefficients below this are left as they are.
 const SMALL: u32 = 100;
 
-fn negated(math: Math) -> Math {
+pub(super) fn negated(math: Math) -> Math {
     if let Math::Negative(inner) = math { *inner } else { Math::Negative(Box::new(math)) }
 }
 
 fn product(mut factors: Vec<Math>) -> Math {
     if factors.len() > 1 { Math::Product(factors) } else { factors.pop().unwrap_or_else(|| Math::number(1.0)) }
-}
-
-fn number_of(ratio: &Ratio) -> Ratio {
-    Ratio { scale: [ratio.scale[0].abs(), ratio.scale[1].clone()], factors: Vec::new() }
 }
 
 impl Printer<'_> {
@@ -45,15 +42,20 @@ impl Printer<'_> {
         if written.len() == 1 && inner.is_none() && term.as_factor().is_some() {
             return written.into_values().next().unwrap_or_else(|| Math::number(1.0));
         }
-        let Some(spelling) = Spelling::of(&term, !self.style.is_numeric) else {
+        let Some(mut spelling) = Spelling::of(&term, !self.style.is_numeric) else {
             self.algebra.work.fail(Fault::TooLarge);
             return Math::number(0.0);
         };
+        if term.factors.is_empty() && inner.is_none() {
+            spelling = Spelling::of(&term, false).filter(|plain| plain.is_exact).unwrap_or(spelling);
+        }
         let number = |value: f64| match self.style.digits.filter(|_| !spelling.is_exact) {
             Some(digits) => Math::rounded(value, digits),
             None => Math::number(value),
         };
-        let start = |value: f64| Some(value).filter(|&value| value != 1.0).map(number).into_iter().collect::<Vec<_>>();
+        // A number that rounds to one is not written.
+        let start =
+            |value: f64| Some(number(value)).into_iter().filter(|it| *it != Math::number(1.0)).collect::<Vec<_>>();
         let (mut above, mut below) = (start(spelling.above), start(spelling.below));
         for &(factor, exponent) in term.factors.iter().rev() {
             if factor.varies() && !self.algebra.is_symbol(factor) {
@@ -86,7 +88,7 @@ impl Printer<'_> {
 
     /// How long the coefficients are once they are multiplied by a number.
     fn length(&self, terms: &[Ratio], scale: &Ratio) -> usize {
-        let length = |term: &Ratio| Spelling::of(&self.algebra.times(&number_of(term), scale), !self.style.is_numeric);
+        let length = |term: &Ratio| Spelling::of(&self.algebra.times(&term.size(), scale), !self.style.is_numeric);
         self.algebra.spend(8 * terms.len());
         terms.iter().map(|term| length(term).map_or(usize::from(u16::MAX), Spelling::length)).sum()
     }
@@ -94,21 +96,22 @@ impl Printer<'_> {
     /// What a polynomial is multiplied by wherever it stands alone.
     pub(super) fn usual_scale(&self, polynomial: &Polynomial) -> Ratio {
         let is_small = polynomial.terms.iter().all(|(_, whole)| *whole.magnitude() < SMALL.into());
-        let ends = [polynomial.terms.last(), polynomial.terms.first()].into_iter().flatten();
-        let mut ends = ends.map(|(_, whole)| Ratio { scale: [One::one(), whole.abs()], factors: Vec::new() });
+        let inverse = |(_, whole): &(_, BigInt)| Ratio { scale: [One::one(), whole.abs()], factors: Vec::new() };
+        let ends = polynomial.terms.iter().take(ADAPTED_TERMS).chain(polynomial.terms.last());
+        let mut scales = ends.map(inverse);
         if self.style.is_numeric {
-            return ends.next_back().unwrap_or_else(|| 1.into());
+            return scales.next().unwrap_or_else(|| 1.into());
         }
         if is_small || polynomial.terms.iter().any(|(_, whole)| whole.magnitude().is_one()) {
             return 1.into();
         }
         let terms = Ratio::terms_of(polynomial);
-        ends.chain([1.into()]).min_by_key(|scale| self.length(&terms, scale)).unwrap_or_else(|| 1.into())
+        scales.chain([1.into()]).min_by_key(|scale| self.length(&terms, scale)).unwrap_or_else(|| 1.into())
     }
 
     /// Takes in from the rest of the term its number, its sign and its divisors, where that is shorter.
     fn adapted_scale(&self, polynomial: &Polynomial, term: &Ratio, mut scale: Ratio) -> Ratio {
-        let (algebra, terms, outer) = (self.algebra, Ratio::terms_of(polynomial), number_of(term));
+        let (algebra, terms, outer) = (self.algebra, Ratio::terms_of(polynomial), term.size());
         if !self.style.is_numeric && outer != scale {
             let apart = self.length(&terms, &scale) + self.length(&[algebra.over(&outer, &scale)], &1.into());
             if self.length(&terms, &outer) < apart {
@@ -121,9 +124,14 @@ impl Printer<'_> {
         }
         for &(symbol, exponent) in term.factors.iter().filter(|_| self.style.powers_of.is_none()) {
             let holders = terms.iter().filter(|its| its.exponent(symbol) == -exponent).count();
-            // Only `q1/c1 - q2/c2` and `1/r1 + 1/r2` gain from it, not `(r1 + r2)/r2`.
-            if exponent < 0 && 2 * holders >= terms.len() && !symbol.varies() && self.divides_well(&terms, term) {
-                scale = algebra.times(&scale, &Ratio::product(vec![(symbol, exponent)]));
+            // `q1/c1 - q2/c2` and `1/r1 + 1/r2` gain from it, but not `(r1 + r2)/r2`. A function always does.
+            let gains = match algebra.is_symbol(symbol) {
+                true => 2 * holders >= terms.len() && self.divides_well(&terms, term),
+                false => holders > 0 && terms.len() == 2,
+            };
+            if exponent < 0 && gains {
+                let number = if symbol.varies() { algebra.over(&term.size(), &scale.size()) } else { 1.into() };
+                scale = algebra.times(&scale, &Ratio { factors: vec![(symbol, exponent)], ..number });
             }
         }
         scale

@@ -3,31 +3,25 @@
 use std::collections::BTreeMap;
 
 use halfarrow_document::Math;
-use num_traits::{One, Signed};
 
 use super::Printer;
-use crate::polynomial::{Monomial, merge};
+use crate::polynomial::Monomial;
 use crate::{Factor, Ratio, Sum};
 
-/// Terms whose numbers are whole multiples of one, up to this, share it.
-const MULTIPLES: i32 = 9;
 /// Brackets that only pull out symbols nest no deeper than this.
 const NESTING: usize = 3;
 
+pub(super) fn spliced(term: Math) -> Vec<Math> {
+    if let Math::Sum(inner) = term { inner } else { vec![term] }
+}
+
 /// A sum begins with a positive term, if it has one.
 fn joined(parts: Vec<Math>, may_reorder: bool) -> Math {
-    let spliced = |part| if let Math::Sum(inner) = part { inner } else { vec![part] };
     let mut parts: Vec<Math> = parts.into_iter().flat_map(spliced).collect();
     if let Some(first) = parts.iter().position(|part| !matches!(part, Math::Negative(_))).filter(|_| may_reorder) {
         parts[..=first].rotate_right(1);
     }
     if parts.len() > 1 { Math::Sum(parts) } else { parts.pop().unwrap_or_else(|| Math::number(0.0)) }
-}
-
-fn shared_factors(terms: &[Ratio]) -> Monomial {
-    let nearer_zero = |a: i32, b: i32| if a.signum() == b.signum() { a.signum() * a.abs().min(b.abs()) } else { 0 };
-    let first = terms.first().map(|term| term.factors.clone()).unwrap_or_default();
-    terms.iter().fold(first, |common, term| merge(&common, &term.factors, nearer_zero))
 }
 
 /// By the symbols in the order of their declarations, and with a plain number last.
@@ -62,31 +56,15 @@ impl Printer<'_> {
         if terms.len() < 2 || !self.algebra.spend(terms.len()) {
             return self.term(terms.pop().unwrap_or_else(|| 0.into()));
         }
-        let mut common = Ratio { factors: shared_factors(&terms), ..self.shared_number(&terms) };
-        if common == 1.into() {
-            return write(self, terms);
+        let mut common = self.algebra.common_part(&terms);
+        if self.style.is_numeric {
+            common = self.algebra.over(&common, &common.size());
         }
-        if terms.iter().all(Ratio::is_negative) {
-            common = -common;
+        if common.factors.is_empty() && common.size() == 1.into() {
+            return write(self, terms);
         }
         let inner = write(self, terms.iter().map(|term| self.algebra.over(term, &common)).collect());
         self.term_with(common, Some(inner))
-    }
-
-    fn shared_number(&self, terms: &[Ratio]) -> Ratio {
-        if self.style.is_numeric || terms.iter().any(|term| term.scale.iter().all(|its| its.magnitude().is_one())) {
-            return 1.into();
-        }
-        let sizes = || terms.iter().map(|term| term.number().abs());
-        let least = Ratio::from(sizes().min().unwrap_or_default());
-        let is_multiple = |size| {
-            let [above, below] = self.algebra.over(&Ratio::from(size), &least).scale;
-            below.is_one() && above <= MULTIPLES.into()
-        };
-        // `2*a + 4*b` is as short as it gets.
-        let is_small = least.scale[1].is_one() && least.scale[0] <= MULTIPLES.into();
-        let all_equal = || sizes().all(|size| size == least.number());
-        if sizes().all(is_multiple) && (!is_small || all_equal()) { least } else { 1.into() }
     }
 
     /// Gathers the terms that share a bracket, a function or a polynomial, or else all of their constants.
@@ -140,9 +118,19 @@ impl Printer<'_> {
     pub(super) fn sides(&mut self, sum: &Sum) -> ([Math; 2], bool) {
         let is_swapped = !sum.terms.iter().any(|term| term.varies() && !term.is_negative());
         let terms = if is_swapped { -sum.clone() } else { sum.clone() }.terms;
-        let is_alone = terms.iter().filter(|term| term.varies()).count() == 1;
-        let (right, left): (Vec<_>, _) =
-            terms.into_iter().partition(|term| term.is_negative() || is_alone && !term.varies());
+        let varying: Vec<Ratio> =
+            terms.iter().filter(|term| term.varies()).map(|term| term.split()[0].clone()).collect();
+        // A constant stays beside a term that it shares its symbols with, as in `a*(exp(x) - 1)`.
+        let is_right = |term: &Ratio| match &varying[..] {
+            _ if term.varies() => term.is_negative(),
+            [_] => true,
+            _ => varying
+                .iter()
+                .find(|its| !term.factors.is_empty() && its.factors == term.factors)
+                .unwrap_or(term)
+                .is_negative(),
+        };
+        let (right, left): (Vec<_>, _) = terms.into_iter().partition(is_right);
         ([self.sum(left), self.sum(right.into_iter().map(|term| -term).collect())], is_swapped)
     }
 }

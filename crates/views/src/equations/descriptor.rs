@@ -67,7 +67,7 @@ fn write(reading: &Reading) -> Result<Sheet, Obstacle> {
 
     let names: Vec<String> =
         variables.iter().map(|&own| reading.symbols.name(Thing::Unknown(own)).to_string()).collect();
-    let mut page = Page::new(reading, None);
+    let mut page = Page::new(reading);
     introduce(&mut page.outline, Some("E"), &names);
     for (key, rows, part) in
         [("E", &equations, 0), ("A", &equations, 1), ("B", &equations, 2), ("C", &outputs, 1), ("D", &outputs, 2)]

@@ -11,6 +11,7 @@
 use halfarrow_document::{Block, Math};
 use halfarrow_equations::quoted_list;
 use halfarrow_expr::VarId;
+use halfarrow_model::{Kind, Node, NodeId};
 use halfarrow_symbolic::{Factor, Matrix, Pivots, Ratio, Row, Sum};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
@@ -86,10 +87,14 @@ fn write(reading: &Reading) -> Result<Sheet, Obstacle> {
     let signed =
         |end: &super::network::End| format!("{}{}", if end.is_reversed { "-" } else { "" }, taken_path(flat, end.node));
     let outputs: Vec<String> = sources.iter().map(signed).collect();
-    let mut page = Page::new(reading, None);
+    let mut page = Page::new(reading);
     let form = form(&page.outline, order > 0, !sources.is_empty(), is_there);
     page.outline.parts.push(Part::Block(Block::Equations(form)));
-    page.outline.vectors(&[("x", &states), ("u", &inputs), ("y", &outputs)]);
+    page.outline.vectors("state", [&states, &inputs, &outputs]);
+    if order > 0 {
+        let [energy, gradient] = ["H", "dH"].map(|letter| page.outline.letter(letter));
+        page.outline.prose(format!("`{energy}` is the stored energy, and `{gradient}` its gradient."));
+    }
     for (key, names) in [("states", states), ("inputs", inputs.clone()), ("outputs", outputs)] {
         page.outline.datum(key, names);
     }
@@ -115,16 +120,14 @@ fn write(reading: &Reading) -> Result<Sheet, Obstacle> {
 
 fn remarks(reading: &Reading, network: &Network, page: &mut Page) {
     let flat = reading.flat;
-    let dependent =
-        quoted_list(network.ends[network.states.len() + network.sources..].iter().map(|it| path(flat, it.node)));
+    let dependent = network.ends[network.states.len() + network.sources..].iter().filter(|end| !end.taken.is_empty());
+    let dependent = quoted_list(dependent.map(|end| path(flat, end.node)));
     if !dependent.is_empty() {
         page.remark(format!("The energy includes that of {dependent}, which the states determine."));
     }
     if !network.secants.is_empty() {
         let names = quoted_list(network.secants.iter().map(|&node| path(flat, node)));
-        page.remark(format!(
-            "The resistance of {names} is taken as effort over flow, or as its limit where both are zero."
-        ));
+        page.remark(format!("The resistance of {names} is taken as effort over flow."));
     }
     let stored: FxHashSet<VarId> = network.states.iter().copied().collect();
     let signals = reading.frozen.states.iter().copied().filter(|it| !stored.contains(it) && reading.is_counted(*it));
@@ -146,7 +149,8 @@ fn form(outline: &Outline, has_states: bool, has_ports: bool, [p, s, n]: [bool; 
     let outward = sum(vec![Some(letter("G")), p.then(|| letter("P"))]).map(|it| Math::Transposed(Box::new(it)));
     let across = sum(vec![s.then(|| letter("S")), n.then(|| letter("N"))]);
     let rate = sum(vec![times(inner, "dH"), times(inward, "u")]).filter(|_| has_states);
-    let output = sum(vec![times(outward.filter(|_| has_states), "dH"), times(across, "u")]).filter(|_| has_ports);
+    let output = sum(vec![times(outward.filter(|_| has_states), "dH"), times(across, "u")]);
+    let output = has_ports.then(|| output.unwrap_or(Math::number(0.0)));
     [rate.map(|it| [rate_of(letter("x")), it]), output.map(|it| [letter("y"), it])].into_iter().flatten().collect()
 }
 
@@ -190,6 +194,12 @@ fn energy(reading: &Reading, network: &Network) -> Result<Energy, Obstacle> {
     with_dependents(reading, network, &states, Energy { total, gradient, levels })
 }
 
+fn modulated_converter(reading: &Reading) -> Option<NodeId> {
+    let varies = |value| reading.flat.exprs.constant(value).is_none();
+    let is_modulated = |node: &Node| matches!(node.kind, Kind::Transformer(it) | Kind::Gyrator(it) if varies(it));
+    reading.flat.nodes.iter().position(is_modulated).map(NodeId::new)
+}
+
 /// With the levels `z = x / C` of the states and `L z` of the dependent storages, `H = zᵀ M z / 2` for
 /// `M = C + Lᵀ D L`, where `D` holds the dependent capacities. So the gradient is `M z / C`.
 fn with_dependents(
@@ -211,11 +221,16 @@ fn with_dependents(
             unfit(flat, end.node, &format!("follows `{}`, {why}", path(flat, network.ends[k].node)), help)
         };
         let capacity = end.value.as_ref().filter(|value| !value.varies()).map(|value| algebra.bracketed(value));
+        if let Some(converter) = end.taken.values().any(Ratio::varies).then(|| modulated_converter(reading)).flatten() {
+            let why =
+                format!("is a dependent storage behind a modulated converter, such as `{}`", path(flat, converter));
+            return Err(unfit(flat, end.node, &why, "`show MODEL ode` and `dae` have the equations"));
+        }
         let mut level = Vec::new();
         for (&k, weight) in &end.taken {
             match &capacity {
                 _ if k >= order => return Err(refusal(k, "so its energy is no function of the states")),
-                _ if weight.varies() => return Err(refusal(k, "through a modulated converter")),
+                _ if weight.varies() => return Err(refusal(k, "by a ratio that varies")),
                 Some(capacity) if stiffness(k).is_some() => {
                     algebra.add_row_to(&mut added[k], &algebra.times(capacity, weight), &end.taken);
                 }

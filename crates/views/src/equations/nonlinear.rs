@@ -44,7 +44,7 @@ fn write(reading: &Reading, loops: Loops) -> Result<Sheet, Obstacle> {
 
     let name = |unknown: VarId| symbols.name(Thing::Unknown(unknown));
     let equation = |unknown: VarId| (name(unknown), solver.value(unknown));
-    let mut page = Page::new(reading, None);
+    let mut page = Page::new(reading);
     page.names("states", states.iter().copied().map(name));
     page.ports();
     if loops == Loops::Solved {

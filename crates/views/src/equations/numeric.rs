@@ -106,6 +106,7 @@ pub(super) fn tf(subject: &Subject, request: &Request) -> Result<Sheet, Obstacle
             Part::Equations { key: "tf", sides, count, is_paired: false }
         }
     });
+    outline.require_readable()?;
     Ok(end(linear, outline))
 }
 

@@ -1,9 +1,10 @@
 //! Gathers the parts of a view, and turns them into blocks for people or into JSON.
 
-use halfarrow_document::{Block, Math};
+use halfarrow_document::{Block, Inline, Math};
 use halfarrow_equations::quoted_list;
 use halfarrow_expr::VarId;
-use halfarrow_symbolic::{Factor, Printer, Row, Style, Sum};
+use halfarrow_symbolic::{Printer, Row, Style, Sum};
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::reading::{Obstacle, Reading};
@@ -12,9 +13,12 @@ use crate::{Format, Request, Sheet, Subject};
 
 /// People get no more equations in a row, and no larger matrices, unless they ask for all.
 const MOST_EQUATIONS: usize = 24;
+const TASTE: usize = 8;
 const LARGEST_MATRIX: usize = 10;
 /// A matrix whose rows would have more characters is listed by its entries.
 const WIDEST_MATRIX: usize = 140;
+/// Nor a formula of more characters.
+const LONGEST_FORMULA: usize = 6000;
 /// Every zero of a matrix takes room in JSON.
 const MOST_ENTRIES: usize = 4_200_000;
 /// For people, of a number that has no short form.
@@ -75,6 +79,11 @@ impl<'a> Outline<'a> {
         if self.is_data() || self.request.all { usize::MAX } else { MOST_EQUATIONS }
     }
 
+    /// How many are shown of a list without names: all, or just a taste.
+    fn most_entries(&self, count: usize) -> usize {
+        if count <= self.most() { count } else { TASTE }
+    }
+
     pub fn prose(&mut self, text: impl AsRef<str>) {
         self.parts.push(Part::Block(Block::prose(text)));
     }
@@ -94,16 +103,48 @@ impl<'a> Outline<'a> {
         Math::Name(stand_in(&self.subject.flat, letter))
     }
 
-    /// Says what the entries of each vector are.
-    pub fn vectors(&mut self, vectors: &[(&str, &[String])]) {
-        let most = self.most();
-        let described = vectors.iter().filter(|(_, names)| !names.is_empty()).map(|&(letter, names)| {
-            let shown: Vec<String> = names.iter().take(most).map(|name| format!("`{name}`")).collect();
-            let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
-            format!("`{}` holds {}{more}", self.letter(letter), shown.join(", "))
-        });
-        let sentence = described.collect::<Vec<_>>().join("; ");
-        self.prose(format!("Here {sentence}."));
+    /// Says what the entries of the vectors of states, inputs and outputs are. `first` is the word for a state.
+    pub fn vectors(&mut self, first: &str, vectors: [&[String]; 3]) {
+        let mut inlines = Vec::new();
+        for ((kind, letter), names) in [(first, "x"), ("input", "u"), ("output", "y")].into_iter().zip(vectors) {
+            if names.is_empty() || names == [letter] {
+                continue;
+            }
+            let (plural, verb) = if names.len() > 1 { ("s", "are") } else { ("", "is") };
+            let count = if names.len() > self.most() { format!("{} ", names.len()) } else { String::new() };
+            let space = if inlines.is_empty() { "" } else { " " };
+            inlines.extend([
+                Inline::Text(format!("{space}The {count}{kind}{plural} ")),
+                Inline::Math(self.letter(letter)),
+            ]);
+            let mut next = 0;
+            for place in self.selection(names.iter().cloned()) {
+                let gap = if place > next { ", …, " } else { ", " };
+                let before = if place == 0 { format!(" {verb} ") } else { gap.to_owned() };
+                inlines.extend([Inline::Text(before), Inline::Code(names[place].clone())]);
+                next = place + 1;
+            }
+            inlines.push(Inline::Text(if next < names.len() { ", …." } else { "." }.to_owned()));
+        }
+        self.parts.extend((!inlines.is_empty()).then_some(Part::Block(Block::Paragraph(inlines))));
+    }
+
+    /// The places in a list of names that are shown. Of a long list, those are the first two and the last of the names
+    /// that differ only in their indices.
+    pub fn selection(&self, names: impl ExactSizeIterator<Item = String>) -> Vec<usize> {
+        if names.len() <= self.most() {
+            return (0..names.len()).collect();
+        }
+        let mut families = FxHashMap::<String, Vec<usize>>::default();
+        for (place, name) in names.enumerate() {
+            let members = families.entry(name.split(['[', ']']).step_by(2).collect()).or_default();
+            members.truncate(2);
+            members.push(place);
+        }
+        let mut places: Vec<usize> = families.into_values().flatten().collect();
+        places.sort_unstable();
+        places.truncate(self.most());
+        places
     }
 
     /// `entries` are those that are not zero, by rows.
@@ -117,10 +158,22 @@ impl<'a> Outline<'a> {
         if self.is_data() && size[0] * size[1] > MOST_ENTRIES {
             return Err(Obstacle::TooLarge);
         }
-        let most = if size[0].max(size[1]) <= LARGEST_MATRIX { usize::MAX } else { self.most() };
-        let (count, entries) = (entries.clone().count(), entries.take(most).map(|(at, entry)| (at, write(entry))));
+        let count = entries.clone().count();
+        let most = if size[0].max(size[1]) <= LARGEST_MATRIX { count } else { self.most_entries(count) };
+        let entries = entries.take(most).map(|(at, entry)| (at, write(entry)));
         self.parts.push(Part::Matrix { key, size, entries: entries.collect(), count });
         Ok(())
+    }
+
+    /// Refuses to give people a formula that fills pages, unless they ask for all.
+    pub fn require_readable(&self) -> Result<(), Obstacle> {
+        let is_long = |math: &Math| math.to_string().len() > LONGEST_FORMULA;
+        let has_long = |part: &Part| match part {
+            Part::Equations { sides, .. } => sides.iter().flatten().any(is_long),
+            Part::Matrix { entries, .. } => entries.iter().any(|(_, entry)| is_long(entry)),
+            Part::Block(_) | Part::Datum(..) => false,
+        };
+        if self.most() < usize::MAX && self.parts.iter().any(has_long) { Err(Obstacle::TooLong) } else { Ok(()) }
     }
 
     pub fn sheet(self) -> Sheet {
@@ -184,6 +237,9 @@ fn shown(part: Part, subject: &Subject, request: &Request) -> Vec<Block> {
             sides.retain(|[left, right]| left != right);
             [Block::Equations(sides)].into_iter().chain(rest).collect()
         }
+        Part::Matrix { key, count: 0, .. } => {
+            vec![Block::Equations(vec![[Math::Name(stand_in(&subject.flat, key)), Math::number(0.0)]])]
+        }
         Part::Matrix { key, size: size @ [rows, columns], entries, count } => {
             let letter = stand_in(&subject.flat, key);
             let largest = if request.all { 4 * LARGEST_MATRIX } else { LARGEST_MATRIX };
@@ -193,8 +249,7 @@ fn shown(part: Part, subject: &Subject, request: &Request) -> Vec<Block> {
                 let matrix = Math::Matrix(dense(size, Math::number(0.0), entries.into_iter()));
                 return vec![Block::Equations(vec![[Math::Name(letter), matrix]])];
             }
-            let others = if count == 0 { "and is zero" } else { "and these entries are not zero:" };
-            let head = Block::prose(format!("`{letter}` is {rows} by {columns}, {others}"));
+            let head = Block::prose(format!("`{letter}` is {rows} by {columns}, and these entries are not zero:"));
             let rest = left_out(entries.len(), count, "entries");
             let named =
                 |([i, k], entry): ([usize; 2], Math)| [Math::Name(format!("{letter}[{},{}]", i + 1, k + 1)), entry];
@@ -204,19 +259,16 @@ fn shown(part: Part, subject: &Subject, request: &Request) -> Vec<Block> {
 }
 
 impl<'a> Page<'a> {
-    /// Polynomials are written by the powers of a variable, if one is given.
-    pub fn new(reading: &'a Reading<'a>, powers_of: Option<Factor>) -> Self {
+    pub fn new(reading: &'a Reading<'a>) -> Self {
+        Self::in_style(reading, Style { is_numeric: reading.request.numeric, ..Style::default() })
+    }
+
+    pub fn in_style(reading: &'a Reading<'a>, style: Style) -> Self {
         let mut outline = Outline::new(reading.subject, reading.request);
-        let time = reading.symbols.existing(Thing::Time);
-        let style = Style { digits: outline.digits(), is_numeric: reading.request.numeric, powers_of, time };
+        let style = Style { digits: outline.digits(), time: reading.symbols.existing(Thing::Time), ..style };
         outline.positions(&reading.frozen.held);
-        Self {
-            reading,
-            printer: Printer::new(reading.algebra, style),
-            outline,
-            definitions: Vec::new(),
-            last: Vec::new(),
-        }
+        let printer = Printer::new(reading.algebra, style);
+        Self { reading, printer, outline, definitions: Vec::new(), last: Vec::new() }
     }
 
     pub fn ports(&mut self) {
@@ -227,26 +279,27 @@ impl<'a> Page<'a> {
         self.outline.datum(key, names.map(|name| name.to_string()).collect::<Vec<_>>());
     }
 
-    fn drafts(&mut self, equations: Vec<(Math, Sum)>, most: usize) -> Vec<[Math; 2]> {
-        equations.into_iter().take(most).map(|(left, right)| [left, self.printer.draft(&right)]).collect()
+    fn drafts(&mut self, equations: &[(Math, Sum)]) -> Vec<[Math; 2]> {
+        let shown = self.outline.selection(equations.iter().map(|(left, _)| left.to_string()));
+        shown.into_iter().map(|place| [equations[place].0.clone(), self.printer.draft(&equations[place].1)]).collect()
     }
 
     pub fn equations(&mut self, key: &'static str, equations: Vec<(Math, Sum)>) {
-        let (count, sides) = (equations.len(), self.drafts(equations, self.outline.most()));
+        let (count, sides) = (equations.len(), self.drafts(&equations));
         self.outline.parts.push(Part::Equations { key, sides, count, is_paired: false });
     }
 
     /// Equations that are solved for their left sides, and then sums that are zero.
     pub fn relations(&mut self, key: &'static str, solved: Vec<(Math, Sum)>, residuals: Vec<&Sum>) {
-        let (count, most) = (solved.len() + residuals.len(), self.outline.most());
-        let mut sides = self.drafts(solved, most);
+        let (count, most) = (solved.len() + residuals.len(), self.outline.most_entries(residuals.len()));
+        let mut sides = self.drafts(&solved);
         sides.extend(residuals.into_iter().take(most).map(|residual| self.printer.draft_sides(residual)));
         self.outline.parts.push(Part::Equations { key, sides, count, is_paired: true });
     }
 
     /// Of variables that the formulas use by name.
     pub fn definitions(&mut self, equations: Vec<(Math, Sum)>) {
-        self.definitions = self.drafts(equations, usize::MAX);
+        self.definitions = equations.into_iter().map(|(left, right)| [left, self.printer.draft(&right)]).collect();
     }
 
     pub fn matrix(&mut self, key: &'static str, rows: &[Row], columns: usize) -> Result<(), Obstacle> {
@@ -291,6 +344,7 @@ impl<'a> Page<'a> {
             let place = if outline.is_data() { 0 } else { outline.parts.len() };
             outline.parts.insert(place, Part::Equations { key: "let", sides, count, is_paired: true });
         }
+        outline.require_readable()?;
         outline.parts.extend(last.into_iter().map(Part::Block));
         let invented = reading.symbols.invented();
         if !invented.is_empty() {

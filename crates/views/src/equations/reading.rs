@@ -36,6 +36,8 @@ pub(super) enum Obstacle {
     /// A numerical method may get past these two.
     TooLarge,
     NoFormula(Diagnostic),
+    /// For people, unless they ask for all.
+    TooLong,
     Refused(Refusal),
 }
 
@@ -56,6 +58,9 @@ impl Obstacle {
     pub fn refusal(self, what: &str, instead: &str) -> Refusal {
         match self {
             Self::TooLarge => Diagnostic::error(format!("{what} would be too large to write out")).help(instead).into(),
+            Self::TooLong => Diagnostic::error(format!("{what} would fill pages"))
+                .help(format!("`--all` and `--json` print everything; {instead}"))
+                .into(),
             Self::NoFormula(diagnostic) => diagnostic.into(),
             Self::Refused(refusal) => refusal,
         }

@@ -73,7 +73,7 @@ fn write(reading: &Reading) -> Result<Sheet, Obstacle> {
 
     let states: Vec<String> =
         linear.dynamic.iter().map(|it| reading.symbols.name(Thing::Unknown(it.0)).to_string()).collect();
-    let mut page = Page::new(reading, None);
+    let mut page = Page::new(reading);
     introduce(&mut page.outline, None, &states);
     let ((a, c), (b, d), inputs) = (by_states.split_at(order), by_inputs[0].split_at(order), subject.inputs.len());
     for (key, rows, columns) in [("A", a, order), ("B", b, inputs), ("C", c, order), ("D", d, inputs)] {
@@ -111,7 +111,7 @@ pub(super) fn introduce(outline: &mut Outline, mass: Option<&str>, states: &[Str
     let subject = outline.subject;
     let [inputs, outputs] =
         [&subject.inputs, &subject.outputs].map(|it| it.iter().map(|it| it.path.clone()).collect::<Vec<_>>());
-    outline.vectors(&[("x", states), ("u", &inputs), ("y", &outputs)]);
+    outline.vectors(if mass.is_some() { "variable" } else { "state" }, [states, &inputs, &outputs]);
 }
 
 pub(super) fn announce_shift(outline: &mut Outline) {

@@ -37,7 +37,7 @@ pub(super) struct Symbols<'a> {
     algebra: &'a Algebra,
     factors: RefCell<FxHashMap<Thing, Factor>>,
     things: RefCell<FxHashMap<Factor, Thing>>,
-    /// The first part of every path in lower case, since some readers ignore case.
+    /// The first part of each path that ends in digits, without those. It is in lower case, since some readers ignore case.
     taken: OnceCell<FxHashSet<String>>,
     /// The last number that each stem was given.
     counts: RefCell<FxHashMap<&'static str, usize>>,
@@ -63,7 +63,12 @@ fn taken(flat: &Flat) -> FxHashSet<String> {
         .chain(flat.nodes.iter().map(|it| it.name))
         .chain(flat.variables.iter().map(|it| it.name))
         .chain(flat.relations.iter().map(|it| it.owner));
-    names.filter_map(|name| Some(flat.names.path(name).split(['.', '[']).next()?.to_lowercase())).collect()
+    let stem = |name| {
+        let first = flat.names.path(name).split(['.', '[']).next()?.to_lowercase();
+        let stem = first.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        (stem.len() < first.len()).then(|| stem.to_owned())
+    };
+    names.filter_map(stem).collect()
 }
 
 impl<'a> Symbols<'a> {
@@ -105,9 +110,11 @@ impl<'a> Symbols<'a> {
                 Standing::Rate(of) => rate_of(self.name(Thing::Unknown(of))),
                 standing => {
                     let stem = if standing == Standing::Integral { "x" } else { "z" };
-                    let meaning = || match dae.path(flat, unknown) {
-                        path if path.contains(' ') => format!("the {path}"),
-                        path => format!("an unknown behind `{path}`"),
+                    let path = dae.path(flat, unknown);
+                    let meaning = || match path.split_once(" in ") {
+                        Some((what, "the main model")) => format!("the {what} in the main model"),
+                        Some((what, owner)) => format!("the {what} in `{owner}`"),
+                        None => format!("an unknown behind `{path}`"),
                     };
                     self.invent(Thing::Unknown(unknown), stem, meaning)
                 }
@@ -132,17 +139,15 @@ impl<'a> Symbols<'a> {
         Math::name(&self.invented.borrow_mut().entry(thing).or_insert_with(|| [self.fresh(stem), meaning()])[0])
     }
 
-    /// The stem with a number, which nothing else is called.
+    /// The stem with a number. The user has no name of that form.
     pub fn fresh(&self, stem: &'static str) -> String {
         let (taken, mut counts) = (self.taken.get_or_init(|| taken(&self.subject.flat)), self.counts.borrow_mut());
-        let count = counts.entry(stem).or_default();
-        loop {
-            *count += 1;
-            let name = format!("{stem}{count}");
-            if !taken.contains(&name) {
-                return name;
-            }
+        let (count, mut free) = (counts.entry(stem).or_default(), stem.to_owned());
+        while taken.contains(&free) {
+            free.push_str(stem);
         }
+        *count += 1;
+        format!("{free}{count}")
     }
 
     /// Each name that was made up for a variable, and what it stands for.

@@ -2,7 +2,7 @@
 
 use halfarrow_document::Math;
 use halfarrow_expr::Unary;
-use halfarrow_symbolic::{Function, Matrix, Pivots, Ratio, Row};
+use halfarrow_symbolic::{Function, Matrix, Pivots, Ratio, Row, Style};
 use rustc_hash::FxHashMap;
 
 use super::linearised::Linearised;
@@ -88,7 +88,8 @@ fn write(reading: &Reading, most_states: usize) -> Result<Sheet, Obstacle> {
     };
     let gains: Vec<Row> = outputs.iter().map(gains).collect();
 
-    let mut page = Page::new(reading, Some(variable));
+    let is_numeric = reading.params.iter().all(|param| param.as_number().is_some());
+    let mut page = Page::in_style(reading, Style { is_numeric, powers_of: Some(variable), ..Style::default() });
     let (name, inputs) = (introduce(&mut page.outline), reading.subject.inputs.len());
     if page.outline.is_data() {
         page.matrix("tf", &gains, inputs)?;

@@ -182,20 +182,21 @@ fn no_closed_form(reading: &Reading, unknowns: &[VarId]) -> Diagnostic {
 }
 
 /// Puts each comparison back in the place of its held value.
-struct Spelling<'a> {
-    reading: &'a Reading<'a>,
-    /// For each relation so far, its argument and what stands for it.
-    meanings: Vec<[ExprId; 2]>,
+struct Spelling {
+    relations: usize,
+    /// For each relation so far, what stands for it.
+    meanings: Vec<ExprId>,
     is_test: Vec<bool>,
     done: Memo<ExprId>,
 }
 
-impl<'a> Spelling<'a> {
+impl Spelling {
     /// The switches keep their positions, and the `fixed` comparisons their outcomes.
-    fn new(reading: &'a Reading<'a>, graph: &mut Graph, fixed: &FxHashSet<HeldId>) -> Self {
+    fn new(reading: &Reading, graph: &mut Graph, fixed: &FxHashSet<HeldId>) -> Self {
         let (signals, held) = (&reading.frozen.dae.signals, &reading.frozen.held);
         let switches: FxHashSet<HeldId> = reading.flat.switches.iter().map(|switch| switch.on).collect();
-        let mut spelling = Self { reading, meanings: Vec::new(), is_test: Vec::new(), done: Memo::default() };
+        let mut spelling =
+            Self { relations: signals.tests.len(), meanings: Vec::new(), is_test: Vec::new(), done: Memo::default() };
         for (index, (&[argument, _], &test)) in signals.relations.iter().zip(&signals.tests).enumerate() {
             let own = HeldId::new(index);
             let is_kept = switches.contains(&own) || fixed.contains(&own) || test == Test::Conducts;
@@ -209,7 +210,7 @@ impl<'a> Spelling<'a> {
                 Test::Floor => graph.unary(Unary::Floor, argument),
                 Test::Memory | Test::Conducts => graph.held(own),
             };
-            spelling.meanings.push([argument, meaning]);
+            spelling.meanings.push(meaning);
             spelling.is_test.push(is_test);
         }
         spelling
@@ -220,23 +221,12 @@ impl<'a> Spelling<'a> {
     }
 
     fn spelt(&mut self, graph: &mut Graph, root: ExprId) -> ExprId {
-        let Self { meanings, is_test, done, reading } = self;
-        let tests = &reading.frozen.dae.signals.tests;
-        let positive = |graph: &Graph, id| match graph.node(id) {
-            Node::Leaf(Leaf::Held(held)) if is_test.get(held.index()) == Some(&true) => {
-                (tests[held.index()] == Test::Positive).then(|| meanings[held.index()][0])
-            }
-            _ => None,
-        };
-        graph.substitute(root, done, |graph, id| match graph.node(id) {
+        let (meanings, relations) = (&self.meanings, self.relations);
+        graph.substitute(root, &mut self.done, |graph, id| match graph.node(id) {
             _ if !graph.depends(id).any(Depends::HELD) => Some(id),
             // The one after the relations says whether conditions are looking.
-            Node::Leaf(Leaf::Held(held)) if held.index() >= tests.len() => Some(ExprId::ZERO),
-            Node::Leaf(Leaf::Held(held)) => meanings.get(held.index()).map(|&[_, meaning]| meaning),
-            Node::Binary(Binary::Sub, a, b) => {
-                let (a, b) = (positive(graph, a)?, positive(graph, b)?);
-                (graph.neg(a) == b).then(|| graph.unary(Unary::Sign, a))
-            }
+            Node::Leaf(Leaf::Held(held)) if held.index() >= relations => Some(ExprId::ZERO),
+            Node::Leaf(Leaf::Held(held)) => meanings.get(held.index()).copied(),
             _ => None,
         })
     }
