@@ -80,8 +80,7 @@ pub struct ReportArgs {
     model: ModelArgs,
     #[command(flatten)]
     common: CommonArgs,
-    /// The sections to write, in order, as in "graph,tf,simulation" [default: all that apply]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help = sections_help())]
     sections: Vec<String>,
     /// The methods whose runs are overlaid, as in "exact,implicit"
     #[arg(long, value_name = "METHODS", value_delimiter = ',')]
@@ -96,6 +95,11 @@ pub struct ReportArgs {
     response: ResponseArgs,
     #[command(flatten)]
     solver: SolverArgs,
+}
+
+fn sections_help() -> String {
+    let names = halfarrow_views::report::section_names().collect::<Vec<_>>().join(", ");
+    format!("The sections to write, in order: any of {names} [default: the usual ones that apply]")
 }
 
 #[derive(Args)]

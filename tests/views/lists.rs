@@ -54,3 +54,17 @@ fn long_lists_are_shortened_only_for_people() {
     assert!(lines(ShowOptions::new()) < 40 && lines(ShowOptions::new().all(true)) > 100);
     assert_eq!(json(model, View::Structure, &ShowOptions::new())["states"][99], "c[100].q");
 }
+
+#[test]
+fn a_shortened_list_has_every_array_and_what_comes_after_them() {
+    let model = "for k in 1..100 { Sf:s[k](1) -> C:c[k](k) }; Se:push(1) -> I:last(1)";
+    let shown = text(model, View::Structure, Format::Text, &ShowOptions::new());
+    assert!(shown.contains("c[2].q") && !shown.contains("c[3].q"), "{shown}");
+    assert!(shown.contains("101  last.p") && shown.contains("98 more"), "{shown}");
+}
+
+#[test]
+fn a_shortened_ranking_has_its_top_ten() {
+    let shown = text("for k in 1..50 { Sf:s[k](1) -> R:r[k](k) }", View::Energy, Format::Text, &ShowOptions::new());
+    assert!(shown.contains("r[50]") && shown.contains("r[41]") && !shown.contains("r[40]"), "{shown}");
+}

@@ -6,7 +6,7 @@ use halfarrow_expr::{Binary, Depends, ExprId, Leaf, Node, Unary};
 use halfarrow_model::{Flat, Kind, Law, NameId, NodeId};
 use serde_json::{Value, json};
 
-use crate::listing::{code, shortened, text};
+use crate::listing::{code, family, shortened, text};
 use crate::{Refusal, Request, Sheet, Subject};
 
 /// A definition with more operations than this is left out.
@@ -112,8 +112,7 @@ pub fn parameters(subject: &Subject, request: &Request) -> Result<Sheet, Refusal
 /// Of a long list, leaves out each line that differs from an earlier one only in its indices.
 fn first_of_each_array(lines: &[Line]) -> Vec<&Line> {
     let mut seen = rustc_hash::FxHashSet::default();
-    let family = |line: &Line| line.path.split(['[', ']']).step_by(2).collect::<Vec<_>>().join("[]");
-    lines.iter().filter(|line| lines.len() <= 20 || seen.insert((family(line), line.value.to_bits()))).collect()
+    lines.iter().filter(|line| lines.len() <= 20 || seen.insert((family(&line.path), line.value.to_bits()))).collect()
 }
 
 impl Line {

@@ -8,7 +8,7 @@ use halfarrow_document::{Align, Block, Inline, Math};
 use halfarrow_model::Cargo;
 use serde_json::{Value, json};
 
-use crate::listing::{code, number, shortened, text};
+use crate::listing::{code, number, ranked, shortened, text};
 use crate::{Format, Refusal, Request, Sheet, Subject};
 use ledger::{Entry, Ledger, Part};
 
@@ -169,7 +169,7 @@ impl<'a> Balance<'a> {
             let name = if part == Part::Source { "Source" } else { "Switch" };
             if rows.len() > usize::from(part == Part::Source) {
                 let columns = [(name, Align::Left), ("Type", Align::Left), (heading, Align::Right)];
-                blocks.extend(shortened(&columns, rows.into_iter(), request));
+                blocks.extend(ranked(&columns, rows, request));
             }
         }
         if self.activity == 0.0 {
@@ -188,7 +188,7 @@ impl<'a> Balance<'a> {
         let rows: Vec<_> = rows.collect();
         let mut columns = vec![("Element", Align::Left), ("Type", Align::Left)];
         columns.extend(["Taken in (J)", "Activity (J)", "Share", "Cumulative"].map(|name| (name, Align::Right)));
-        blocks.extend(shortened(&columns, rows.into_iter(), request));
+        blocks.extend(ranked(&columns, rows, request));
         let idle = halfarrow_equations::quoted_list(self.ranking[needed..].iter().map(|entry| entry.path.clone()));
         blocks.push(Block::prose(match self.ranking.len() - needed {
             0 => "Activity is the integral of absolute power. Each element has a part in this run.".to_owned(),

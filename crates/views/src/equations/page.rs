@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::reading::{Obstacle, Reading};
 use super::symbols::{Thing, stand_in};
+use crate::listing::family;
 use crate::{Format, Request, Sheet, Subject};
 
 /// People get no more equations in a row, and no larger matrices, unless they ask for all.
@@ -137,7 +138,7 @@ impl<'a> Outline<'a> {
         }
         let mut families = FxHashMap::<String, Vec<usize>>::default();
         for (place, name) in names.enumerate() {
-            let members = families.entry(name.split(['[', ']']).step_by(2).collect()).or_default();
+            let members = families.entry(family(&name)).or_default();
             members.truncate(2);
             members.push(place);
         }
