@@ -1,0 +1,74 @@
+//! What a type takes: its arguments, its ports and a law.
+
+use halfarrow_syntax::ast::{Direction, Role};
+
+use super::{Body, Nesting, What};
+use crate::text::Document;
+use crate::{Fallible, Types};
+
+#[derive(Default)]
+pub struct Interface {
+    pub positional: Vec<String>,
+    /// The arguments that need their names.
+    pub named: Vec<String>,
+    pub ports: Vec<(String, Direction)>,
+    pub is_element: bool,
+    pub takes_law: bool,
+}
+
+impl Interface {
+    pub fn of_type(document: &Document, types: &dyn Types, name: &str) -> Fallible<Self> {
+        let found = with_model(document, types, name, Self::of_model).or_else(|| Self::of_element(name));
+        found.ok_or_else(|| format!("there is no element or model called `{name}`"))
+    }
+
+    pub fn of_model(body: &Body) -> Self {
+        let mut interface = Self::default();
+        for declared in &body.declared {
+            let name = body.document[declared.name].to_owned();
+            match declared.what {
+                What::Port(direction, _) => interface.ports.push((name, direction)),
+                _ if declared.is_generated() => {}
+                What::Value(Role::Param, _) if declared.nesting == Nesting::None => interface.positional.push(name),
+                What::Value(Role::Param | Role::Input, _) => interface.named.push(name),
+                _ => {}
+            }
+        }
+        interface
+    }
+
+    fn of_element(name: &str) -> Option<Self> {
+        const CONTROLS: &[&str] = &["on", "on_when", "off_when", "initially"];
+        let (positional, named, takes_law): (&[&str], &[&str], _) = match name {
+            "R" | "MR" => (&["value"], &[], true),
+            "C" | "MC" => (&["value", "q0", "e0"], &[], true),
+            "I" | "MI" => (&["value", "p0", "f0"], &[], true),
+            "Se" | "Sf" | "TF" | "GY" | "MSe" | "MSf" | "MTF" | "MGY" => (&["value"], &[], false),
+            "0" | "1" => (&[], CONTROLS, false),
+            "Switch" => (&CONTROLS[..1], &CONTROLS[1..], false),
+            "De" | "Df" | "Diode" => (&[], &[], false),
+            _ => return None,
+        };
+        let [positional, named] = [positional, named].map(|names| names.iter().map(|&name| name.into()).collect());
+        Some(Self { positional, named, ports: Vec::new(), is_element: true, takes_law })
+    }
+
+    pub fn takes(&self, argument: &str) -> bool {
+        self.positional.iter().chain(&self.named).any(|name| name == argument)
+    }
+
+    /// The port that a bond reaches without naming it.
+    pub fn only_port(&self, direction: Direction) -> Option<&str> {
+        let mut ports = self.ports.iter().filter(|port| port.1 == direction).map(|port| &*port.0);
+        ports.next().filter(|&first| ports.all(|other| other == first))
+    }
+}
+
+/// Looks at a `model` of the document, of an import or of the library.
+pub fn with_model<T>(document: &Document, types: &dyn Types, name: &str, look: impl FnOnce(&Body) -> T) -> Option<T> {
+    if let Ok(body) = Body::named(document, Some(name)) {
+        return Some(look(&body));
+    }
+    let other = Document::parse(&types.text_of(name)?.replace("\r\n", "\n").replace('\r', "\n")).ok()?;
+    Some(look(&Body::named(&other, Some(name)).ok()?))
+}
