@@ -2,6 +2,7 @@
 
 mod charts;
 mod check;
+mod editor;
 mod events;
 mod files;
 mod messages;
