@@ -164,7 +164,6 @@ export interface SceneTransition {
   from: string[];
   to: string[];
   condition: string;
-  at: Point;
   /** Also tells it from the others in an edit. */
   range: Range | null;
   isGenerated: boolean;
@@ -200,7 +199,7 @@ export interface Parameter {
   value: number;
   unit: string | null;
   description: string | null;
-  /** The text of its value, be that a number or a formula. Null if it is in another file. */
+  /** The text of its value, be that a number or a formula. Null if it is in another file, or an array shares it. */
   range: Range | null;
   /** If that text is a plain number with a unit: the value is `number * scale + offset`. */
   conversion: { scale: number; offset: number } | null;

@@ -4,12 +4,30 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+mod chart;
+mod complete;
+mod findings;
+mod graph;
+mod inspection;
+mod level;
+mod nodes;
+mod palette;
+mod parameters;
+mod places;
+mod properties;
+mod protocol;
+mod structure;
+mod text;
+mod written;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use halfarrow_model::Files;
+use halfarrow_model::{Files, LIBRARY};
 use halfarrow_syntax::{Diagnostic, Sources};
 use serde_json::{Value, json};
+
+use crate::text::{Text, Tree, imported};
 
 /// A text that is being edited.
 #[derive(Clone, Copy)]
@@ -22,26 +40,30 @@ pub struct Doc<'a> {
 }
 
 /// An `Inspection`.
-pub fn inspect(_doc: Doc, _open: &str, _keep: &BTreeMap<String, [f64; 2]>) -> Value {
-    Value::Null
+pub fn inspect(doc: Doc, open: &str, keep: &BTreeMap<String, [f64; 2]>) -> Value {
+    json!(inspection::inspect(doc, open, keep))
 }
 
 /// The answer to `complete`.
-pub fn complete(_doc: Doc, offset: usize) -> Value {
-    json!({ "from": offset, "options": [] })
+pub fn complete(doc: Doc, offset: usize) -> Value {
+    json!(complete::complete(doc, offset))
 }
 
 /// The `Part`s: the elements, and then the standard library.
 pub fn palette() -> Value {
-    json!([])
+    json!(palette::parts())
 }
 
 /// The text of the imported file or the library's file that holds this `model`.
-pub fn text_of_type(_doc: Doc, _name: &str) -> Option<String> {
-    None
+pub fn text_of_type(doc: Doc, name: &str) -> Option<String> {
+    let defines = |text: &String| {
+        let tree = Tree::new(text);
+        tree.file.models.iter().any(|model| tree.sources.snippet(model.name.span) == name)
+    };
+    imported(doc).into_iter().chain(LIBRARY.map(|(_, text)| text.to_owned())).find(defines)
 }
 
 /// A `Diagnostic`. The document is the first of the sources.
-pub fn diagnostic(_diagnostic: &Diagnostic, _sources: &Sources) -> Value {
-    Value::Null
+pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {
+    json!(Text::new(sources).diagnostic(diagnostic))
 }

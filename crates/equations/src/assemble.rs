@@ -266,6 +266,7 @@ pub(crate) fn assemble(flat: &Flat, asked: &Asked) -> Assembly {
     for (index, variable) in flat.variables.iter().enumerate() {
         translator.unknowns.push(match variable.role {
             Role::Quantity(node, quantity) => wiring.quantity(node, quantity, &storages),
+            Role::Bond(bond, quantity) => Some(wiring.on(2 * bond.0)[usize::from(quantity == Quantity::Flow)]),
             Role::Derivative(_) => None,
             _ => Some(system.add_unknown(Meaning::Signal(VarId::new(index)))),
         });

@@ -37,6 +37,7 @@ pub(crate) fn candidates(flat: &Flat, assembly: &Assembly, written: &[Written]) 
     let mut seen = FxHashSet::default();
     let mut passing = FxHashSet::default();
     for (variable, unknown) in flat.variables.iter().zip(&translator.unknowns) {
+        seen.extend(unknown.filter(|_| matches!(variable.role, Role::Bond(..))));
         let Role::Quantity(node, quantity) = variable.role else { continue };
         match flat.nodes[node.index()].kind {
             Kind::Port => {

@@ -3,11 +3,17 @@
 use halfarrow_expr::{ExprId, VarId};
 use halfarrow_syntax::Diagnostic;
 
+use crate::incidence::Incidence;
 use crate::limits::MAX_DEFAULT_COLUMNS;
 use crate::lookup::Target;
 use crate::names::{Key, Slot};
 use crate::variables::Attribute;
-use crate::{Column, Flat, Kind, NameId, NodeId, Quantity, Role, Variable};
+use crate::{BondId, Column, Flat, Kind, NameId, NodeId, Quantity, Role, Variable};
+
+enum Asked {
+    Target(Target),
+    Bond(BondId, Attribute),
+}
 
 impl Flat {
     /// The variables and parameters that the paths name. It may add variables and equations.
@@ -18,12 +24,16 @@ impl Flat {
     /// # Errors
     /// One for each path that names no value, and each pattern that matches none.
     pub fn columns(&mut self, patterns: &[impl AsRef<str>]) -> Result<Vec<Column>, Vec<Diagnostic>> {
-        let (mut found, mut errors) = (Vec::new(), Vec::new());
+        let (mut found, mut errors, mut bonds) = (Vec::new(), Vec::new(), None);
         for pattern in patterns.iter().map(|pattern| pattern.as_ref().trim()) {
             let targets = if pattern.contains('*') {
                 self.matches(pattern)
+                    .map(|all| all.into_iter().map(|(path, target)| (path, Asked::Target(target))).collect())
+            } else if pattern.starts_with('(') {
+                let asked = self.find_bond(pattern, bonds.get_or_insert_with(|| Incidence::new(self)));
+                asked.map(|(bond, attribute)| vec![(pattern.to_owned(), Asked::Bond(bond, attribute))])
             } else {
-                self.find_value(pattern).map(|target| vec![(pattern.to_owned(), target)])
+                self.find_value(pattern).map(|target| vec![(pattern.to_owned(), Asked::Target(target))])
             };
             match targets {
                 Ok(targets) => found.extend(targets),
@@ -34,7 +44,11 @@ impl Flat {
         if !errors.is_empty() {
             return Err(errors);
         }
-        Ok(found.into_iter().filter_map(|(path, target)| self.column(path, target)).collect())
+        let column = |(path, asked)| match asked {
+            Asked::Target(target) => self.column(path, target),
+            Asked::Bond(bond, attribute) => Some(self.bond_column(path, bond, attribute)),
+        };
+        Ok(found.into_iter().filter_map(column).collect())
     }
 
     /// What to report when nothing is asked for: the experiment's `plot`, else the outputs, else the storages and
@@ -110,7 +124,7 @@ impl Flat {
         })
     }
 
-    fn unit_of(&self, target: Target) -> Option<String> {
+    pub(crate) fn unit_of(&self, target: Target) -> Option<String> {
         self.units.as_ref()?.label(self, target)
     }
 

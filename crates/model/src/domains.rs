@@ -16,6 +16,11 @@ pub(crate) enum Domain {
     Entropy,
 }
 
+/// What may follow the colon after a port's name.
+pub fn domain_names() -> [&'static str; 6] {
+    Domain::ALL.map(Domain::name)
+}
+
 impl Domain {
     pub const ALL: [Self; 6] =
         [Self::Electrical, Self::Translational, Self::Rotational, Self::Hydraulic, Self::Thermal, Self::Entropy];

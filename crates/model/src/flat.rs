@@ -135,6 +135,8 @@ pub enum Role {
     /// A `var`, `input` or `output`.
     Declared,
     Quantity(NodeId, Quantity),
+    /// The effort or the flow of a bond between two junctions of one kind, which is no quantity of either.
+    Bond(BondId, Quantity),
     /// The time derivative of a variable that is not itself a derivative. There is at most one for each.
     Derivative(VarId),
     /// The argument of a `der` or a `delay` that is not a plain variable. An equation defines it.

@@ -2,6 +2,7 @@
 //!
 //! Internal to `halfarrow`, which is the only public API.
 
+mod bond_paths;
 mod causality;
 mod chart;
 mod columns;
@@ -19,6 +20,7 @@ mod outline;
 mod power;
 mod program;
 mod resolve;
+mod sketch;
 mod suggest;
 mod template;
 mod trace;
@@ -32,6 +34,7 @@ use halfarrow_syntax::{Diagnostic, FileId, Severity, Sources};
 pub use causality::{Causality, Stroke, causality};
 pub use chart::*;
 pub use columns::fits;
+pub use domains::domain_names;
 pub use files::{Files, NoFiles};
 pub use flat::*;
 pub use hybrid::*;
@@ -40,8 +43,10 @@ pub use names::{NameId, Names};
 pub use outline::{ModelType, Named, Position};
 pub use power::{Account, Cargo};
 pub use program::Program;
-pub use resolve::LIBRARY;
+pub use resolve::{LIBRARY, builtin_functions};
+pub use sketch::{Sketch, WrittenBond};
 pub use suggest::near_or_listed;
+pub use units::{is_unit, unit_names};
 
 /// `--set path=value`, with both sides in the model language.
 #[derive(Clone, Debug, PartialEq, Eq)]

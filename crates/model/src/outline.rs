@@ -85,14 +85,28 @@ impl Flat {
     /// The string after a name's declaration. The members of an array share it.
     pub fn description(&self, name: NameId) -> Option<&str> {
         let (outline, field) = self.declaration(name)?;
-        let declared = match self.names.slot(name) {
-            Slot::Node(node) => Some(self.nodes[node.index()].span),
-            Slot::Variable(variable) => Some(self.variables[variable.index()].span),
-            Slot::Instance(instance) => Some(self.names.declared_at(instance)),
-            _ => None,
-        };
+        let declared = self.declared_at(name);
         let mut written = outline.descriptions.get(&field)?.iter();
         written.find(|(span, _)| declared.is_none_or(|declared| declared == *span)).map(|(_, text)| text.as_str())
+    }
+
+    /// The declaration of a node, a variable, a component or a chart.
+    pub fn declared_at(&self, name: NameId) -> Option<Span> {
+        match self.names.slot(name) {
+            Slot::Node(node) => Some(self.nodes[node.index()].span),
+            Slot::Variable(variable) => Some(self.variables[variable.index()].span),
+            Slot::Discrete(held) => Some(self.relations[held.index()].span),
+            Slot::Instance(instance) => Some(self.names.declared_at(instance)),
+            _ => None,
+        }
+    }
+
+    /// What a path with plain numbers as its indices leads to, from a component.
+    pub fn name_at(&self, component: NameId, path: &str) -> Option<NameId> {
+        path.split(['.', '[', ',', ' ', ']']).filter(|step| !step.is_empty()).try_fold(component, |holder, step| {
+            let key = step.parse().ok().map(Key::Index).or_else(|| self.names.symbols.get(step).map(Key::Field))?;
+            self.names.child(holder, key)
+        })
     }
 
     /// The type of a component, or of the main model for [`NameId::ROOT`].

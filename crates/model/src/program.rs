@@ -17,6 +17,8 @@ pub struct Program {
     /// Each file follows those that it imports, so the main file is the last.
     pub(crate) modules: Vec<Module>,
     pub(crate) warnings: Vec<Diagnostic>,
+    /// Whether the main file is free of syntax errors.
+    is_parsed: bool,
 }
 
 /// A parsed file and the definitions in its scope.
@@ -43,7 +45,7 @@ impl Program {
     /// A file cannot be read or parsed, or the imports are circular or clash.
     pub fn from_path(path: &Path, files: &dyn Files, sources: &mut Sources) -> Result<Self, Vec<Diagnostic>> {
         let main = read(path, Span::NONE, files, sources).map_err(|error| vec![error])?;
-        Loader::run(path, main, files, sources)
+        Loader::run(path, main, files, sources).checked()
     }
 
     /// Loads `text` as if it were the file at `path`, which is what imports and tables are relative to.
@@ -57,7 +59,24 @@ impl Program {
         sources: &mut Sources,
     ) -> Result<Self, Vec<Diagnostic>> {
         let main = sources.add_text(path.display().to_string(), text).map_err(|error| vec![error])?;
-        Loader::run(path, main, files, sources)
+        Loader::run(path, main, files, sources).checked()
+    }
+
+    /// Loads what can be loaded, and leaves any errors among the warnings. Fails only if `text` does not parse.
+    pub(crate) fn tolerantly(
+        path: &Path,
+        text: &str,
+        files: &dyn Files,
+        sources: &mut Sources,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let main = sources.add_text(path.display().to_string(), text).map_err(|error| vec![error])?;
+        let program = Loader::run(path, main, files, sources);
+        if program.is_parsed { Ok(program) } else { Err(program.warnings) }
+    }
+
+    fn checked(self) -> Result<Self, Vec<Diagnostic>> {
+        let is_wrong = self.warnings.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        if is_wrong { Err(self.warnings) } else { Ok(self) }
     }
 }
 
@@ -117,15 +136,11 @@ struct Loader<'a> {
     open: Vec<(PathBuf, FileId)>,
     diagnostics: Vec<Diagnostic>,
     over_limit: bool,
+    is_parsed: bool,
 }
 
 impl<'a> Loader<'a> {
-    fn run(
-        path: &Path,
-        main: FileId,
-        files: &'a dyn Files,
-        sources: &'a mut Sources,
-    ) -> Result<Program, Vec<Diagnostic>> {
+    fn run(path: &Path, main: FileId, files: &'a dyn Files, sources: &'a mut Sources) -> Program {
         let mut loader = Self {
             files,
             sources,
@@ -135,16 +150,20 @@ impl<'a> Loader<'a> {
             open: Vec::new(),
             diagnostics: Vec::new(),
             over_limit: false,
+            is_parsed: true,
         };
         loader.load(path, main);
-        if loader.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            return Err(loader.diagnostics);
+        Program {
+            symbols: loader.symbols,
+            modules: loader.modules,
+            warnings: loader.diagnostics,
+            is_parsed: loader.is_parsed,
         }
-        Ok(Program { symbols: loader.symbols, modules: loader.modules, warnings: loader.diagnostics })
     }
 
     fn load(&mut self, path: &Path, file: FileId) -> usize {
         let parsed = parse(self.sources, file, &mut self.symbols);
+        self.is_parsed &= parsed.diagnostics.is_empty() || !self.open.is_empty();
         self.diagnostics.extend(parsed.diagnostics);
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         self.open.push((self.files.identity(path), file));

@@ -5,7 +5,7 @@ use halfarrow_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use crate::names::Slot;
-use crate::{Control, Equation, Flat, Kind, NameId, NodeId, Quantity, Role, StepId, Switch, Test, Variable};
+use crate::{Bond, Control, Equation, Flat, Kind, NameId, NodeId, Quantity, Role, StepId, Switch, Test, Variable};
 
 /// What can follow a node's name after a dot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +102,17 @@ impl Flat {
         match role {
             Role::Declared => path,
             Role::Quantity(node, quantity) => self.quantity_path(node, quantity),
+            Role::Bond(bond, quantity) => {
+                let is_twin = |other: &&Bond| {
+                    (other.tail, other.head) == (self.bonds[bond.index()].tail, self.bonds[bond.index()].head)
+                };
+                let twins_before = self.bonds[..bond.index()].iter().filter(is_twin).count();
+                format!(
+                    "{}.{}",
+                    self.bond_path(bond, twins_before),
+                    if quantity == Quantity::Effort { "e" } else { "f" }
+                )
+            }
             Role::Derivative(of) => format!("der({})", self.variable_path(of)),
             Role::Argument => unnamed("argument"),
             Role::Integral => unnamed("integral"),
@@ -253,7 +264,7 @@ impl Flat {
     }
 
     /// Also says whether the variable is new.
-    fn variable_of_node(&mut self, node: NodeId, role: Role) -> (VarId, bool) {
+    pub(crate) fn variable_of_node(&mut self, node: NodeId, role: Role) -> (VarId, bool) {
         let newest = self.index.newest_of_node.get(node.index());
         let mut known = std::iter::successors(newest, |variable| self.index.older_of_node.get(variable.index()));
         if let Some(variable) = known.find(|variable| self.variables[variable.index()].role == role) {

@@ -109,7 +109,7 @@ pub struct Token {
 }
 
 /// The tokens of `text`, whose first byte has the offset `start`.
-pub(crate) fn tokenize(text: &str, start: u32) -> Vec<Token> {
+pub fn tokenize(text: &str, start: u32) -> Vec<Token> {
     let tokens = TokenKind::lexer(text).spanned().map(|(kind, range)| (kind.unwrap_or(TokenKind::Foreign), range));
     tokens
         .chain([(TokenKind::End, text.len()..text.len())])

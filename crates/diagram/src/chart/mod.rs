@@ -55,6 +55,12 @@ pub struct Transition {
 }
 
 impl Sequence {
+    /// The column and the row of each step, with the sequence in one piece.
+    pub fn cells(&self) -> Vec<[usize; 2]> {
+        let grid = grid::Grid::new(self, &ranks::ranks(self));
+        grid.items[..self.steps.len()].iter().map(|step| [step.column, step.layer / 2]).collect()
+    }
+
     /// A long sequence comes in several parts. `None` if it passes the limit.
     pub fn pictures(&self) -> Option<Vec<Picture>> {
         let links: usize = self.transitions.iter().map(|transition| transition.from.len() + transition.to.len()).sum();

@@ -69,7 +69,7 @@ pub(super) fn row_of(transition: &Transition, ranks: &[usize]) -> usize {
 
 /// The longest paths from the first steps. Transitions are taken as a run would meet them, and a link that would close
 /// a cycle is left out.
-fn ranks(sequence: &Sequence) -> Vec<usize> {
+pub(super) fn ranks(sequence: &Sequence) -> Vec<usize> {
     let Sequence { steps, transitions, .. } = sequence;
     let mut leaving = vec![Vec::new(); steps.len()];
     for (number, transition) in transitions.iter().enumerate() {

@@ -36,6 +36,8 @@ const PITCH: f64 = 10.0;
 /// Between things that are not joined.
 const GAP: f64 = 22.0;
 
+type Line = [Point; 2];
+
 /// In the coordinates of the model's `layout`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
@@ -59,6 +61,21 @@ impl Layout {
     /// `page` is the size that the drawing should fit, or else the shape that it should have. `None` if the scene
     /// passes the limits.
     pub fn new(scene: &Scene, page: Point, remarks: &mut Vec<Diagnostic>) -> Option<Self> {
+        let (boxes, straight) = Self::settled(scene, page, |net| pins::with_room(scene, net, remarks))?;
+        let routes = lines::routes(scene, &boxes, &straight, remarks);
+        Some(Self { boxes, routes })
+    }
+
+    /// Only the boxes of the nodes. Pins are taken as they are, whether or not the labels have room.
+    pub fn boxes(scene: &Scene, page: Point) -> Option<Vec<Rect>> {
+        Self::settled(scene, page, |_| pins::as_written(scene)).map(|(boxes, _)| boxes)
+    }
+
+    fn settled(
+        scene: &Scene,
+        page: Point,
+        pins: impl FnOnce(&Net) -> Vec<Option<Point>>,
+    ) -> Option<(Vec<Rect>, Vec<Option<Line>>)> {
         if scene.nodes.len() > MOST_NODES || scene.links.len() > MOST_LINKS {
             return None;
         }
@@ -73,10 +90,8 @@ impl Layout {
             let by = on_grid(corner - part.bounds.min);
             part.spots.iter().for_each(|&(node, spot)| spots[node] = spot.moved(by));
         }
-        let is_pinned = pins::apply(scene, &net, &mut spots, remarks);
-        let (boxes, straight) = settle::settle(&net, spots, &is_pinned);
-        let routes = lines::routes(scene, &boxes, &straight, remarks);
-        Some(Self { boxes, routes })
+        let is_pinned = pins::apply(&pins(&net), &net, &mut spots);
+        Some(settle::settle(&net, spots, &is_pinned))
     }
 }
 

@@ -16,8 +16,7 @@ const SHORTEST_BOND: f64 = 24.0;
 const FARTHEST: f64 = 10_000.0;
 
 /// Says which nodes are pinned.
-pub(super) fn apply(scene: &Scene, net: &Net, spots: &mut [Spot], remarks: &mut Vec<Diagnostic>) -> Vec<bool> {
-    let pins = pins(scene, net, remarks);
+pub(super) fn apply(pins: &[Option<Point>], net: &Net, spots: &mut [Spot]) -> Vec<bool> {
     let is_pinned: Vec<_> = pins.iter().map(Option::is_some).collect();
     if !is_pinned.contains(&true) {
         return is_pinned;
@@ -54,8 +53,13 @@ pub(super) fn apply(scene: &Scene, net: &Net, spots: &mut [Spot], remarks: &mut 
     is_pinned
 }
 
+pub(super) fn as_written(scene: &Scene) -> Vec<Option<Point>> {
+    let near = |pin: Point| point(pin.x.clamp(-FARTHEST, FARTHEST), pin.y.clamp(-FARTHEST, FARTHEST));
+    scene.nodes.iter().map(|node| node.pin.map(near)).collect()
+}
+
 /// The written positions, all scaled by one factor if the labels need that. One that still has no room is dropped.
-fn pins(scene: &Scene, net: &Net, remarks: &mut Vec<Diagnostic>) -> Vec<Option<Point>> {
+pub(super) fn with_room(scene: &Scene, net: &Net, remarks: &mut Vec<Diagnostic>) -> Vec<Option<Point>> {
     let written: Vec<_> = scene.nodes.iter().enumerate().filter_map(|(node, its)| Some((node, its.pin?))).collect();
     let most = FARTHEST / written.iter().map(|(_, pin)| pin.x.abs().max(pin.y.abs())).fold(1e-9, f64::max);
     let mut scale = most.min(1.0);

@@ -53,6 +53,8 @@ pub struct Node {
     pub type_name: String,
     /// Its path from the model that is drawn.
     pub name: String,
+    /// `None` for an ellipsis.
+    pub id: Option<NameId>,
     pub description: Option<String>,
     /// A switch's conditions, or the members that an ellipsis stands for.
     pub notes: Vec<String>,

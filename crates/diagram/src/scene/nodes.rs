@@ -20,6 +20,7 @@ pub(super) fn describe(sight: &Sight, findings: &Findings, mut ellipses: FxHashM
             Some(notes) => Node { look: Look::Ellipsis, name: format!("… {}", notes[0]), notes, ..Node::default() },
             None => Node {
                 name: sight.path(name),
+                id: Some(name),
                 description: flat.description(name).map(str::to_owned),
                 ..typed(sight, name, findings, &mut reader)
             },

@@ -8,7 +8,7 @@ use crate::lookup::Target;
 use crate::names::{InstanceId, Slot};
 use crate::suggest::listed;
 use crate::template::Path;
-use crate::{Bond, Kind, NameId, NodeId};
+use crate::{Bond, BondId, Kind, NameId, NodeId, WrittenBond};
 
 #[derive(Default)]
 pub(super) struct Bonding {
@@ -49,12 +49,18 @@ impl<'a> Flattener<'a> {
             std::mem::swap(&mut self.bonding.tails, &mut self.bonding.heads);
             self.bonding.heads.clear();
             for path in list {
-                let end = self.end(path, scope).map(|name| self.bonding.heads.push((name, path.span)));
+                let end = self.end(path, scope).or_else(|stop| self.sketch_end(path, scope, stop));
+                let end = end.map(|name| self.bonding.heads.push((name, path.span)));
                 recover(end.inspect_err(|_| self.bonding.skip()))?;
             }
             for tail in 0..self.bonding.tails.len() {
                 for head in 0..self.bonding.heads.len() {
-                    let bonded = self.bond(self.bonding.tails[tail], self.bonding.heads[head], scope);
+                    let (tail, head) = (self.bonding.tails[tail], self.bonding.heads[head]);
+                    let bonded = if self.sketch.is_some() {
+                        self.sketch_bond(tail, head, scope)
+                    } else {
+                        self.bond(tail, head, scope)
+                    };
                     recover(bonded.inspect_err(|_| self.bonding.skip()))?;
                 }
             }
@@ -113,6 +119,41 @@ impl<'a> Flattener<'a> {
         self.attach(bond, Direction::In, head.1, scope)?;
         self.flat.bonds.push(bond);
         self.check_growth(span)
+    }
+
+    /// Keeps a bond that is wrong, so that it can be drawn.
+    fn sketch_bond(&mut self, tail: (NameId, Span), head: (NameId, Span), scope: &Scope) -> Fallible {
+        let (span, mut nodes) = (tail.1.to(head.1), [None; 2]);
+        for (node, (end, direction)) in nodes.iter_mut().zip([(tail, Direction::Out), (head, Direction::In)]) {
+            if !self.is_excused(end) {
+                *node = self.node_at(end, direction).ok();
+            }
+        }
+        let mut id = None;
+        if let [Some(tail_node), Some(head_node)] = nodes {
+            let result = self.bond(tail, head, scope);
+            recover(result)?;
+            if tail_node != head_node {
+                self.flat.bonds.extend(result.is_err().then_some(Bond { tail: tail_node, head: head_node, span }));
+                id = Some(BondId::new(self.flat.bonds.len() - 1));
+            }
+        }
+        for (node, is_inward) in nodes.into_iter().zip([false, true]) {
+            let Some(node) = node else { continue };
+            let is_inside =
+                self.flat.names.parent(self.flat.nodes[node.index()].name) == self.origins[scope.instance.index()].name;
+            let attached = &mut self.bonding.nodes[node.index()];
+            // A port counts as bonded on this side, whichever way the bond points.
+            let is_inward = attached.port.map_or(is_inward, |direction| (direction == Direction::In) != is_inside);
+            *(if is_inward { &mut attached.inward } else { &mut attached.outward }) = true;
+        }
+        let name = |node: Option<NodeId>, written| node.map_or(written, |node| self.flat.nodes[node.index()].name);
+        let (holder, ends) =
+            (self.origins[scope.instance.index()].name, [name(nodes[0], tail.0), name(nodes[1], head.0)]);
+        if let Some(sketch) = &mut self.sketch {
+            sketch.bonds.push(WrittenBond { holder, ends, spans: [tail.1, head.1], id });
+        }
+        Ok(())
     }
 
     /// The node itself, or the component's only port that takes a bond in this direction.
@@ -208,7 +249,7 @@ impl<'a> Flattener<'a> {
 
     /// Reports the bonds that are missing, and tells terminals from ports.
     pub(super) fn check_bond_counts(&mut self) -> Fallible {
-        if self.bonding.is_incomplete {
+        if self.bonding.is_incomplete && self.sketch.is_none() {
             return Ok(());
         }
         (0..self.flat.nodes.len()).map(NodeId::new).try_for_each(|node| recover(self.check_bond_count(node)))
@@ -243,7 +284,7 @@ impl<'a> Flattener<'a> {
             self.flat.nodes[id.index()].kind = Kind::Terminal;
         }
         // An equation that uses the port may have been skipped because of an error.
-        if !inside && !self.flat.has_variables(id) && self.errors.is_empty() {
+        if !inside && !self.flat.has_variables(id) && self.errors.is_empty() && !self.has_faults() {
             return Err(self.error(port.span, |this| {
                 Diagnostic::error(format!("the port `{}` is not used inside its model", this.node_path(id)))
                     .label(port.span, "declared here")

@@ -130,7 +130,8 @@ impl<'a> Flattener<'a> {
         let steps =
             |steps: &[usize]| steps.iter().map(|step| StepId::new(first_step.index() + step)).collect::<Vec<_>>();
         let from = steps(&written.from);
-        let scope = &Scope { owner: self.flat.charts.steps[from[0].index()].name, ..*scope };
+        let first = from.first().ok_or(Stop::Failed)?;
+        let scope = &Scope { owner: self.flat.charts.steps[first.index()].name, ..*scope };
         // A join such as `not a` must not fire with nothing to leave.
         let mut enabled =
             if written.is_plain { Value::number(1.0).boolean() } else { self.any_active(from.iter().copied()) };

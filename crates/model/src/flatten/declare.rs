@@ -19,6 +19,9 @@ impl<'a> Flattener<'a> {
         if depth > MAX_HIERARCHY_DEPTH {
             return Err(self.too_deep(instance));
         }
+        if self.sketch.as_ref().is_some_and(|sketch| depth > sketch.cut.depth) {
+            return Ok(());
+        }
         let first_component = if instance == InstanceId::MAIN { 1 } else { self.origins.len() };
         self.declare_block(&scope.template.body, &scope)?;
         for component in (first_component..self.origins.len()).map(InstanceId::new) {

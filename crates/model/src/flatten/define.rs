@@ -87,7 +87,13 @@ impl<'a> Flattener<'a> {
     }
 
     fn define_members(&mut self, name: NameId, indices: &'a [Index], number: u32, scope: &Scope<'a>) -> Fallible {
-        let Some((index, inner)) = indices.split_first() else { return self.define_one(name, number, scope) };
+        let Some((index, inner)) = indices.split_first() else {
+            return if self.sketch.is_some() {
+                self.sketch_one(name, number, scope)
+            } else {
+                self.define_one(name, number, scope)
+            };
+        };
         let (first, count) = self.members(index, scope)?;
         (0..count).try_for_each(|offset| {
             let member = self.flat.names.child(name, Key::Index(first + offset as i32)).ok_or(Stop::Failed)?;
@@ -95,7 +101,7 @@ impl<'a> Flattener<'a> {
         })
     }
 
-    fn define_one(&mut self, name: NameId, number: u32, scope: &Scope<'a>) -> Fallible {
+    pub(super) fn define_one(&mut self, name: NameId, number: u32, scope: &Scope<'a>) -> Fallible {
         let declaration = &scope.template.declarations[number as usize];
         let (span, scope) = (declaration.span, &Scope { owner: name, ..*scope });
         match (&declaration.declared, self.flat.names.slot(name)) {

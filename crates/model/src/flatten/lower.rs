@@ -92,6 +92,7 @@ impl<'a> Flattener<'a> {
     fn operation(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Fallible<Value> {
         let span = expr.span;
         match &expr.kind {
+            ExprKind::Faulty => Err(Stop::Failed),
             ExprKind::Number(_) | ExprKind::Local(_) => self.lower(expr, scope),
             ExprKind::Measure(number, dimension) => {
                 Ok(Value::number(*number).in_unit(self.units.written(**dimension, span)))
@@ -133,6 +134,7 @@ impl<'a> Flattener<'a> {
             Some(number) if !number.is_finite() && scope.may_be_skipped() => {
                 Ok(self.binary(Binary::Add, value, self.time(span, scope)?).in_unit(value.unit))
             }
+            Some(number) if !number.is_finite() && self.has_stand_ins() => Err(Stop::Failed),
             Some(number) if !number.is_finite() => Err(self.error(span, |this| {
                 let (what, help) = if number.is_nan() {
                     ("not a number", "look for 0/0, or for a root, a power or a logarithm of a negative value")

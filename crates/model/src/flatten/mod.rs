@@ -23,6 +23,7 @@ mod overrides;
 mod params;
 mod paths;
 mod size;
+mod sketch;
 mod switches;
 
 use halfarrow_expr::{ExprId, Memo, TableId, VarId};
@@ -37,6 +38,8 @@ use self::lower::Value;
 use self::overrides::Overrides;
 use self::params::Params;
 use self::size::Size;
+use self::sketch::Sketching;
+pub(crate) use self::sketch::{Sketched, sketch};
 use crate::domains::Regions;
 use crate::limits::MAX_ERRORS;
 use crate::names::{InstanceId, TemplateId};
@@ -48,8 +51,12 @@ use crate::{Flat, NameId, Names, NodeId};
 const STACK_BYTES: usize = 256 << 20;
 
 pub(crate) fn flatten(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
+    on_deep_stack(|| attempts(resolved))
+}
+
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Vec<Diagnostic>> + Send) -> Result<T, Vec<Diagnostic>> {
     std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || attempts(resolved));
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let worker = worker.map_err(|reason| vec![Diagnostic::error(format!("cannot start a thread: {reason}"))])?;
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
@@ -69,7 +76,10 @@ fn attempts(resolved: &Resolved) -> Result<Flat, Vec<Diagnostic>> {
             }
             _ if !flattener.errors.is_empty() => return Err(flattener.flat.names.trace_all(flattener.errors)),
             Err(Stop::Restart) => size = flattener.size.restarted(),
-            _ => return flattener.finish(),
+            _ => {
+                let (flat, errors) = flattener.finish();
+                return if errors.is_empty() { Ok(flat) } else { Err(errors) };
+            }
         }
         (structural, thermal) = (flattener.structural, flattener.flat.thermal);
     }
@@ -165,6 +175,8 @@ struct Flattener<'a> {
     size: Size,
     errors: Vec<Diagnostic>,
     reported: FxHashSet<(Span, Span)>,
+    /// Only for a sketch, which goes on after errors.
+    sketch: Option<Box<Sketching>>,
 }
 
 impl<'a> Flattener<'a> {
@@ -196,6 +208,7 @@ impl<'a> Flattener<'a> {
             size,
             errors: Vec::new(),
             reported: FxHashSet::default(),
+            sketch: None,
         }
     }
 
@@ -217,25 +230,28 @@ impl<'a> Flattener<'a> {
     }
 
     fn checkpoint(&self) -> Fallible {
-        match (self.errors.is_empty(), self.found_structural) {
+        match (self.errors.is_empty() || self.sketch.is_some(), self.found_structural) {
             (false, _) => Err(Stop::Failed),
             (true, true) => Err(Stop::Restart),
             (true, false) => Ok(()),
         }
     }
 
-    fn finish(self) -> Result<Flat, Vec<Diagnostic>> {
-        let mut flat = self.flat;
+    /// Also gives the errors, with those of units.
+    fn finish(self) -> (Flat, Vec<Diagnostic>) {
+        let (mut flat, mut errors) = (self.flat, self.errors);
         flat.starts.sort_by_key(|start| start.node);
         flat.names.shrink_to_fit();
         flat.nodes.shrink_to_fit();
         flat.bonds.shrink_to_fit();
         if self.resolved.has_units || self.resolved.has_typed_ports {
             let regions = self.typing.regions.unwrap_or_else(|| Regions::new(&flat));
-            let units = self.units.solve(&flat, regions, &self.typing.ports);
-            flat.units = Some(units.map_err(|errors| flat.names.trace_all(errors))?);
+            let (units, disagreements) = self.units.solve(&flat, regions, &self.typing.ports);
+            flat.units = Some(units);
+            errors.extend(disagreements);
         }
-        Ok(flat)
+        let errors = flat.names.trace_all(errors);
+        (flat, errors)
     }
 
     fn template(&self, instance: InstanceId) -> &'a Template {
@@ -295,6 +311,6 @@ impl<'a> Flattener<'a> {
         if self.errors.len() < MAX_ERRORS && self.reported.insert((span, subject)) {
             self.errors.push(diagnostic(self));
         }
-        if self.errors.len() < MAX_ERRORS { Stop::Failed } else { Stop::Abort }
+        if self.errors.len() < MAX_ERRORS || self.sketch.is_some() { Stop::Failed } else { Stop::Abort }
     }
 }

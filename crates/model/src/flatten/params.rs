@@ -101,7 +101,8 @@ impl<'a> Flattener<'a> {
         } else if let Some(default) = default {
             self.revisit(occurrence, |this, scope| this.param_value(name, default, scope))?
         } else {
-            return Err(self.missing_param(name, occurrence));
+            let stop = self.missing_param(name, occurrence);
+            self.stand_in(name).ok_or(stop)?
         };
         self.units.set_name(name, value.unit);
         let definition = self.expr(value);
@@ -231,7 +232,8 @@ impl<'a> Flattener<'a> {
     /// The first value, and how many there are.
     pub(super) fn range(&mut self, range: &'a Range, scope: &Scope<'a>) -> Fallible<(i32, u64)> {
         let (first, last) = (self.index(&range.first, scope)?, self.index(&range.last, scope)?);
-        Ok((first, u64::try_from(i64::from(last) - i64::from(first) + 1).unwrap_or(0)))
+        let count = u64::try_from(i64::from(last) - i64::from(first) + 1).unwrap_or(0);
+        Ok((first, self.sketch.as_ref().map_or(count, |sketch| count.min(sketch.cut.members))))
     }
 
     fn cycle(&mut self, name: NameId, span: Span) -> Stop {

@@ -21,6 +21,7 @@ impl<'a> Flattener<'a> {
             let key = self.key(step, scope)?;
             target = match self.flat.step(target, key) {
                 Some(next) => next,
+                None if matches!(target, Target::Name(name) if self.is_unknown(name)) => return Err(Stop::Failed),
                 None => {
                     return Err(
                         self.error(path.span, |this| this.flat.no_such_step(target, key).label(path.span, "here"))
@@ -78,6 +79,9 @@ impl<'a> Flattener<'a> {
         };
         let slot = self.flat.names.slot(name);
         if slot.is_structure() {
+            if self.is_unknown(name) {
+                return Err(Stop::Failed);
+            }
             return Err(self.error(span, |this| this.flat.not_a_value(name).label(span, "a value is needed here")));
         }
         let Some(value) = slot.varies().then(|| self.flat.value_in(slot)).flatten() else {

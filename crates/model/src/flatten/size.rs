@@ -28,7 +28,7 @@ pub(super) struct Size {
     /// Nested operations and calls, in the expression being lowered.
     pub nesting: usize,
     pub call_depth: usize,
-    calls: u64,
+    pub calls: u64,
     calls_before_outermost: u64,
     /// For each model, the sets of parameters that have decided the size of an instance.
     deciding: FxHashMap<TemplateId, Vec<Vec<u32>>>,
@@ -134,6 +134,7 @@ impl Flattener<'_> {
     }
 
     pub(super) fn count_call(&mut self, function: &str, span: Span) -> Fallible {
+        self.check_sketched_call()?;
         let size = &mut self.size;
         if size.call_depth == 0 {
             size.calls_before_outermost = size.calls;

@@ -43,6 +43,11 @@ const BUILTINS: [(&str, Builtin, &[&str]); 29] = [
     ("falling", Builtin::Falling, &["condition"]),
 ];
 
+/// Each with the names of its arguments.
+pub fn builtin_functions() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    BUILTINS.into_iter().map(|(name, _, arguments)| (name, arguments))
+}
+
 impl<'a> Resolver<'a> {
     pub(super) fn call(
         &mut self,

@@ -10,7 +10,7 @@ use crate::template::{ElementKind, Expr, ExprKind, Path, Step};
 use crate::units;
 
 /// Stands in for an expression that has an error.
-pub(super) const PLACEHOLDER: ExprKind = ExprKind::Number(0.0);
+pub(super) const PLACEHOLDER: ExprKind = ExprKind::Faulty;
 
 impl Resolver<'_> {
     pub(super) fn deciding(&mut self, decides: Decides, expr: &ast::Expr, scope: &mut Scope) -> Expr {

@@ -1,7 +1,7 @@
 //! Resolves the names in the main model and in every model that it uses, once for each.
 //!
 //! Whatever is wrong regardless of parameter values is found here, all in one pass. After an error the result holds
-//! placeholders, and is not flattened.
+//! placeholders, and is flattened only for a sketch.
 
 mod actions;
 mod calls;
@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use halfarrow_syntax::{Diagnostic, Severity, Sources, Span, Symbol, ast};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::calls::builtin_functions;
 pub use self::definitions::LIBRARY;
 use crate::limits::MAX_ERRORS;
 use crate::names::TemplateId;
@@ -38,44 +39,29 @@ pub(crate) fn resolve(
     sources: &mut Sources,
 ) -> Result<Resolved, Refusal> {
     let library = Default::default();
-    let mut resolver = Resolver {
-        program,
-        library: &library,
-        files,
-        sources,
-        bodies: Vec::new(),
-        templates_by_span: FxHashMap::default(),
-        functions: FxHashMap::default(),
-        unresolved_functions: Vec::new(),
-        tables: FxHashMap::default(),
-        diagnostics: program.warnings.clone(),
-        reported: FxHashSet::default(),
-        errors: 0,
-        resolved: Resolved {
-            symbols: program.symbols.clone(),
-            templates: Vec::new(),
-            tables: Vec::new(),
-            overrides: Vec::new(),
-            override_texts: Vec::new(),
-            texts: FxHashMap::default(),
-            experiment: Experiment::default(),
-            has_units: false,
-            has_typed_ports: false,
-            warnings: Vec::new(),
-        },
-    };
+    let mut resolver = Resolver::new(program, &library, files, sources);
     let culprit = if model.is_some() { Culprit::Caller } else { Culprit::Model };
     let main = resolver.main_model(model).map_err(|error| Refusal { culprit, diagnostics: vec![error] })?;
-    resolver.experiment(main);
-    resolver.overrides(main, overrides);
-    let mut next = 0;
-    while next < resolver.bodies.len() {
-        resolver.body(TemplateId::new(next));
-        next += 1;
-    }
-    resolver.lent_statements().iter().for_each(|statement| resolver.keep_positions(statement, main));
-    resolver.function_bodies();
+    resolver.resolve_all(main, overrides);
     resolver.finish()
+}
+
+/// Goes on after every error, and leaves the errors among the warnings. Also gives the library's files that were used.
+pub(crate) fn resolve_tolerantly(
+    program: &Program,
+    model: Option<&str>,
+    files: &dyn Files,
+    sources: &mut Sources,
+) -> (Resolved, Vec<ast::File>) {
+    let library = Default::default();
+    let mut resolver = Resolver::new(program, &library, files, sources);
+    let named =
+        model.and_then(|name| resolver.main_model(Some(name)).map_err(|error| resolver.diagnostics.push(error)).ok());
+    let main =
+        named.or_else(|| resolver.main_model(None).ok()).unwrap_or_else(|| resolver.empty_template(String::new()));
+    resolver.resolve_all(main, &[]);
+    let resolved = Resolved { warnings: resolver.diagnostics, ..resolver.resolved };
+    (resolved, library.into_iter().filter_map(|module| Some(module.into_inner()?.file)).collect())
 }
 
 struct Resolver<'a> {
@@ -137,6 +123,59 @@ enum Decides {
 }
 
 impl<'a> Resolver<'a> {
+    fn new(
+        program: &'a Program,
+        library: &'a [OnceCell<Module>; LIBRARY.len()],
+        files: &'a dyn Files,
+        sources: &'a mut Sources,
+    ) -> Self {
+        Self {
+            program,
+            library,
+            files,
+            sources,
+            bodies: Vec::new(),
+            templates_by_span: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            unresolved_functions: Vec::new(),
+            tables: FxHashMap::default(),
+            diagnostics: program.warnings.clone(),
+            reported: FxHashSet::default(),
+            errors: 0,
+            resolved: Resolved {
+                symbols: program.symbols.clone(),
+                templates: Vec::new(),
+                tables: Vec::new(),
+                overrides: Vec::new(),
+                override_texts: Vec::new(),
+                texts: FxHashMap::default(),
+                experiment: Experiment::default(),
+                has_units: false,
+                has_typed_ports: false,
+                warnings: Vec::new(),
+            },
+        }
+    }
+
+    fn resolve_all(&mut self, main: TemplateId, overrides: &[Override]) {
+        self.experiment(main);
+        self.overrides(main, overrides);
+        let mut next = 0;
+        while next < self.bodies.len() {
+            self.body(TemplateId::new(next));
+            next += 1;
+        }
+        self.lent_statements().iter().for_each(|statement| self.keep_positions(statement, main));
+        self.function_bodies();
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span));
+    }
+
+    /// Stands in for a model that does not exist.
+    fn empty_template(&mut self, name: String) -> TemplateId {
+        let module = self.program.modules.len() - 1;
+        self.add_template(name, Body { module, is_file: true, statements: &[], functions: FxHashMap::default() })
+    }
+
     fn main_model(&mut self, name: Option<&str>) -> Result<TemplateId, Diagnostic> {
         let module = self.program.modules.len() - 1;
         let main = self.module(module);
@@ -252,8 +291,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<Resolved, Refusal> {
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span));
+    fn finish(self) -> Result<Resolved, Refusal> {
         if self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
             return Err(Refusal::new(self.diagnostics, &self.resolved.override_texts, self.sources));
         }

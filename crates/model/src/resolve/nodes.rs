@@ -33,23 +33,25 @@ const ELEMENTS: [(&str, ElementKind); 20] = [
 
 impl Resolver<'_> {
     /// A user's model hides an element, which hides a model of the library.
-    pub(super) fn node(&mut self, node: &ast::NodeDeclaration, scope: &mut Scope) -> Option<Declared> {
+    pub(super) fn node(&mut self, node: &ast::NodeDeclaration, scope: &mut Scope) -> Declared {
         let symbol = node.type_name.symbol;
         let mut definition = self.module(scope.module).models.get(&symbol).copied();
         if definition.is_none() {
             let text = self.text(symbol);
             if let Some(&(_, kind)) = ELEMENTS.iter().find(|(name, _)| *name == text) {
-                return Some(Declared::Element(self.element(kind, node, scope)));
+                return Declared::Element(self.element(kind, node, scope));
             }
             definition = self.in_library(symbol, |module| &module.models);
         }
         let Some(definition) = definition else {
             self.unknown_type(node.type_name, scope);
-            return None;
+            let stand_in = self.empty_template(self.text(symbol).to_owned());
+            self.resolved.templates[stand_in.index()].is_unknown = true;
+            return Declared::Component(stand_in, Vec::new());
         };
         let model = &self.module(definition.module).file.models[definition.index];
         let template = self.template_of(definition.module, model);
-        Some(Declared::Component(template, self.component_arguments(template, node, scope)))
+        Declared::Component(template, self.component_arguments(template, node, scope))
     }
 
     fn unknown_type(&mut self, name: ast::Name, scope: &Scope) {

@@ -149,14 +149,33 @@ impl<'a> Resolver<'a> {
             ast::Node::Refer(path) => return self.path(path, scope),
             ast::Node::Declare(node) => node,
         };
-        let declared = self.node(node, scope)?;
+        let declared = self.node(node, scope);
+        if matches!(declared, Declared::Component(template, _) if self.resolved.templates[template.index()].is_unknown)
+        {
+            // Whatever else is wrong with it is no news.
+            let (errors, reported) = (self.errors, self.diagnostics.len());
+            let path = self.declared_end(node, declared, scope, block);
+            self.diagnostics.truncate(reported);
+            self.errors = errors;
+            return Some(path);
+        }
+        Some(self.declared_end(node, declared, scope, block))
+    }
+
+    fn declared_end(
+        &mut self,
+        node: &ast::NodeDeclaration,
+        declared: Declared,
+        scope: &mut Scope,
+        block: &mut Block,
+    ) -> Path {
         self.describe(node.name, node.span, &node.description, scope);
         let field = self.declare(node.name, &node.indices, declared, node.span, scope, block);
         let steps = node.indices.iter().filter_map(|index| match index {
             ast::Index::One(index) => Some(Step::Index(self.expr(index, scope))),
             ast::Index::Range(_) => None,
         });
-        Some(Path { in_chart: false, field, steps: steps.collect(), span: node.span })
+        Path { in_chart: false, field, steps: steps.collect(), span: node.span }
     }
 
     fn check_lone_list(&mut self, list: &[ast::Node]) {

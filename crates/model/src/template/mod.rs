@@ -93,6 +93,8 @@ pub(crate) struct Template {
     pub declarations: Vec<Declaration>,
     pub body: Vec<Statement>,
     pub functions: Vec<Function>,
+    /// It stands in for a type that does not exist.
+    pub is_unknown: bool,
 }
 
 /// A name in a model. Where it is declared more than once, this tells of the first time.
@@ -250,6 +252,8 @@ pub(crate) struct Expr {
 }
 
 pub(crate) enum ExprKind {
+    /// Its error has been reported.
+    Faulty,
     Number(f64),
     /// A number with a unit, in SI.
     Measure(f64, Box<Dimension>),

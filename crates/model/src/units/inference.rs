@@ -30,7 +30,8 @@ pub(crate) struct Units {
 }
 
 impl Rules {
-    pub fn solve(mut self, flat: &Flat, regions: Regions, ports: &[TypedPort]) -> Result<Units, Vec<Diagnostic>> {
+    /// Where units disagree, the first holds.
+    pub fn solve(mut self, flat: &Flat, regions: Regions, ports: &[TypedPort]) -> (Units, Vec<Diagnostic>) {
         let mut rules = std::mem::take(&mut self.rules);
         let first_region = flat.variables.len() + self.intermediates as usize;
         let mut units = Units {
@@ -43,7 +44,10 @@ impl Rules {
         };
         // Written units are first held against each other, which a domain that stood between them would prevent.
         if !ports.is_empty() && self.facts.iter().any(|fact| fact.is_written) {
-            self.propagate(&rules, &mut units, flat)?;
+            let errors = self.propagate(&rules, &mut units, flat);
+            if !errors.is_empty() {
+                return (units, errors);
+            }
             units.cells.fill(NONE);
         }
         if !ports.is_empty() {
@@ -57,11 +61,11 @@ impl Rules {
                 units.cells[cell] = self.number(Fact { origin: port.span, ..Fact::unwritten(dimension) });
             }
         }
-        self.propagate(&rules, &mut units, flat)?;
-        Ok(units)
+        let errors = self.propagate(&rules, &mut units, flat);
+        (units, errors)
     }
 
-    fn propagate(&mut self, rules: &[Rule], units: &mut Units, flat: &Flat) -> Result<(), Vec<Diagnostic>> {
+    fn propagate(&mut self, rules: &[Rule], units: &mut Units, flat: &Flat) -> Vec<Diagnostic> {
         units.facts.clone_from(&self.facts);
         // The rules that wait for a cell form a list: each entry holds a rule and the entry before it.
         let (mut newest_waiting, mut waiting) = (vec![NONE; units.cells.len()], Vec::new());
@@ -92,7 +96,7 @@ impl Rules {
                 }
             }
         }
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        errors
     }
 }
 

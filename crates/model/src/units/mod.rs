@@ -8,4 +8,5 @@ mod table;
 pub(crate) use dimension::Dimension;
 pub(crate) use inference::Units;
 pub(crate) use rules::{Rules, Site, Unit};
-pub(crate) use table::{convert, is_unit};
+pub(crate) use table::convert;
+pub use table::{is_unit, unit_names};

@@ -128,7 +128,13 @@ fn shift_decimal_point(value: f64, decades: f64) -> f64 {
     format!("{value}e{decades}").parse().unwrap_or_else(|_| value * 10f64.powf(decades))
 }
 
-pub(crate) fn is_unit(name: &str) -> bool {
+/// Each spelling without a prefix, and the SI unit of its dimension.
+pub fn unit_names() -> impl Iterator<Item = (&'static str, String)> {
+    let entries = WITH_PREFIXES.iter().chain(WITHOUT_PREFIXES);
+    entries.flat_map(|(names, _, dimension)| names.iter().map(move |&name| (name, dimension.to_string())))
+}
+
+pub fn is_unit(name: &str) -> bool {
     find(name).is_some()
 }
 
