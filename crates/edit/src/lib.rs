@@ -42,8 +42,8 @@ pub fn apply(text: &str, scope: &Scope, edits: &[Edit], types: &dyn Types) -> Re
 ///
 /// # Errors
 /// As for [`apply`].
-pub fn copy(_text: &str, _scope: &Scope, _places: &BTreeMap<String, Point>) -> Result<String, String> {
-    Err("copying is not supported yet".into())
+pub fn copy(text: &str, scope: &Scope, places: &BTreeMap<String, Point>) -> Result<String, String> {
+    ops::copy(&open(text)?, scope, places)
 }
 
 fn open(text: &str) -> Fallible<Document> {

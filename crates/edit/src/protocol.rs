@@ -93,6 +93,8 @@ pub enum Edit {
     AddStep {
         name: String,
         is_initial: bool,
+        #[serde(default)]
+        is_macro: bool,
         at: Point,
     },
     SetInitial {

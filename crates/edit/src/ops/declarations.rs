@@ -93,7 +93,7 @@ fn section_of(kind: &str) -> Section {
 }
 
 /// A type that exists, and that does not hold the body itself.
-fn usable(body: &Body, types: &dyn Types, kind: &str) -> Fallible<Interface> {
+pub fn usable(body: &Body, types: &dyn Types, kind: &str) -> Fallible<Interface> {
     let (document, bodies) = (body.document, Body::all(body.document));
     let (mut pending, mut seen) = (Vec::from_iter(document.model_number(kind)), vec![false; bodies.len()]);
     while let Some(number) = pending.pop() {

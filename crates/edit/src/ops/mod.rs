@@ -2,16 +2,24 @@
 
 mod arguments;
 mod bonds;
+mod copy;
 mod declarations;
+mod experiment;
+mod extract;
 mod layout;
+mod paste;
 mod placement;
 mod properties;
 mod remove;
 mod rename;
+mod steps;
+mod transitions;
+
+pub use copy::copy;
 
 use crate::read::{Body, Chart};
 use crate::text::{Document, History, Patch};
-use crate::{Edit, Edited, Fallible, Scope, Types};
+use crate::{Edit, Edited, Fallible, Point, Scope, Types};
 
 pub struct Editor<'a> {
     history: History,
@@ -35,10 +43,23 @@ impl<'a> Editor<'a> {
             Edit::Move { places } => self.place(places),
             Edit::Rename { name, to } => self.rename(name, to),
             Edit::Describe { name, text } => self.describe(name, text),
-            Edit::Remove { names, bonds, .. } => {
+            Edit::Paste { snippet, offset } => self.paste(snippet, *offset),
+            Edit::Experiment { key, text } => self.experiment(*key, given(text)),
+            Edit::Remove { names, bonds, transitions } => {
+                self.remove_transitions(transitions)?;
                 self.remove_bonds(bonds)?;
                 self.remove(names)
             }
+            Edit::AddStep { name, is_initial, is_macro, at } => {
+                let name = self.add_step(name, *is_initial, *is_macro)?;
+                self.record(name, Some(*at))
+            }
+            Edit::SetInitial { name, is_initial } => self.set_initial(name, *is_initial),
+            Edit::AddTransition { from, to, condition } => self.add_transition(from, to, condition),
+            Edit::SetTransition { range, from, to, condition } => {
+                self.set_transition(*range, [from.as_deref(), to.as_deref()], condition.as_deref())
+            }
+            Edit::Set { name, property, text } if in_chart => self.set_on_step(name, property, given(text)),
             _ if in_chart => Err("a chart holds only steps and transitions".into()),
             Edit::Set { name, property, text } => self.set(name, property, given(text)),
             Edit::Add { r#type, name, arguments, at } => {
@@ -48,12 +69,15 @@ impl<'a> Editor<'a> {
             Edit::Bond { from, to } => self.bond(from, to),
             Edit::Reverse { from, to } => self.reverse(from, to),
             Edit::Retype { name, r#type } => self.retype(name, r#type),
-            _ => Err("this edit is not supported yet".into()),
+            Edit::Extract { names, r#type, name, at } => {
+                let name = self.extract(names, r#type, name)?;
+                self.record(name, Some(*at))
+            }
         }
     }
 
     /// Notes a new name and gives it its place. An entry that was left over from an earlier one goes.
-    fn record(&mut self, name: String, at: Option<crate::Point>) -> Fallible {
+    fn record(&mut self, name: String, at: Option<Point>) -> Fallible {
         self.place(&[(name.clone(), at)].into())?;
         self.created.push(name);
         Ok(())
@@ -74,6 +98,15 @@ impl<'a> Editor<'a> {
     ) -> Fallible<T> {
         let path = self.scope.chart.clone();
         self.change(|body, patch| make(body, path.map(|path| Chart::written(body, &path)).transpose()?.as_ref(), patch))
+    }
+
+    fn change_chart<T>(
+        &mut self,
+        make: impl for<'d> FnOnce(&Body<'d>, &Chart<'d>, &mut Patch<'d>) -> Fallible<T>,
+    ) -> Fallible<T> {
+        self.change_either(|body, chart, patch| {
+            make(body, chart.ok_or("steps and transitions belong in a chart")?, patch)
+        })
     }
 }
 

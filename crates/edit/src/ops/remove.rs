@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::arguments::Arguments;
 use super::declarations::keep_domains;
 use super::properties::remove_definition;
-use super::{Editor, layout};
+use super::{Editor, layout, transitions};
 use crate::read::{Body, Chart, Interface, Mentions, Nesting, Site, Target, What, end_of, members_of_step};
 use crate::text::{Patch, holds};
 use crate::{Fallible, Types, by_hand};
@@ -175,7 +175,6 @@ pub fn reaches_unnamed_port(body: &Body, node: &Node, model: &Body) -> bool {
     end.port.is_none() && body.declarations(name).any(|declared| is_of_model(declared.what))
 }
 
-/// A transition goes when it has no step left to come from, or none to go to.
 fn remove_steps(chart: &Chart, patch: &mut Patch, paths: &FxHashSet<Span>) {
     let document = chart.document;
     let mut statements: Vec<_> =
@@ -184,18 +183,5 @@ fn remove_steps(chart: &Chart, patch: &mut Patch, paths: &FxHashSet<Span>) {
     for items in statements.into_iter().map(|statement| document.items(statement)) {
         patch.remove_from_statement(&items, |item| paths.contains(&document.token_after(items[item].start).span));
     }
-    for transition in &chart.sequence.transitions {
-        let from_goes =
-            |item: usize| matches!(&transition.from[item].kind, ExprKind::Path(path) if paths.contains(&path.span));
-        let leads_nowhere = |it: &halfarrow_syntax::ast::Alternative| it.to.iter().all(|to| paths.contains(&to.span));
-        let from: Vec<_> = transition.from.iter().map(|from| from.span).collect();
-        if transition.alternatives.iter().all(leads_nowhere) || !patch.remove_items(&from, from_goes) {
-            patch.remove_statement(transition.span);
-            continue;
-        }
-        for alternative in &transition.alternatives {
-            let to: Vec<_> = alternative.to.iter().map(|to| to.span).collect();
-            patch.remove_from_statement(&to, |item| paths.contains(&to[item]));
-        }
-    }
+    transitions::unlink(chart, patch, paths);
 }

@@ -67,6 +67,20 @@ impl<'a> Chain<'a> {
         pieces
     }
 
+    /// A line for each piece. `text` gives a declaration.
+    pub fn print(document: &Document, pieces: &[Piece], text: impl Fn(Span) -> String) -> Vec<String> {
+        let (mut lines, mut seen) = (Vec::<String>::new(), FxHashSet::default());
+        for (joint, node) in jointed(pieces) {
+            let is_declared = seen.insert(node.span()) && matches!(node, Node::Declare(_));
+            let written = if is_declared { text(node.span()) } else { end_of(document, node).to_string() };
+            match lines.last_mut().filter(|_| joint != Joint::Break) {
+                Some(line) => line.extend([joint.text(document, ""), &written]),
+                None => lines.push(written),
+            }
+        }
+        lines
+    }
+
     /// Leaves in place each node that can stay, with the line breaks and comments between them.
     pub fn rewrite(self, patch: &mut Patch, pieces: &[Piece]) {
         let document = patch.document;

@@ -4,10 +4,12 @@ mod body;
 mod chain;
 mod chart;
 mod mentions;
+mod selection;
 mod types;
 
-pub use body::{Body, Nesting, What, unique};
+pub use body::{Body, Declared, Nesting, What, unique};
 pub use chain::{Chain, end_of};
 pub use chart::{Chart, members, members_of_step};
 pub use mentions::{Mention, Mentions, Site, Target};
-pub use types::Interface;
+pub use selection::{Selection, Share};
+pub use types::{Interface, is_constant};

@@ -64,8 +64,20 @@ impl Interface {
     }
 }
 
+/// Whether the names of a path lead to a parameter.
+pub fn is_constant(body: &Body, types: &dyn Types, path: &[&str]) -> bool {
+    let Some((first, rest)) = path.split_first() else { return false };
+    body.declarations(first).any(|declared| match declared.what {
+        What::Node(node) if !rest.is_empty() => {
+            let inside = |model: &Body| is_constant(model, types, rest);
+            with_model(body.document, types, &body.document[node.type_name], inside).unwrap_or(false)
+        }
+        _ => declared.role() == Some(Role::Param),
+    })
+}
+
 /// Looks at a `model` of the document, of an import or of the library.
-pub fn with_model<T>(document: &Document, types: &dyn Types, name: &str, look: impl FnOnce(&Body) -> T) -> Option<T> {
+fn with_model<T>(document: &Document, types: &dyn Types, name: &str, look: impl FnOnce(&Body) -> T) -> Option<T> {
     if let Ok(body) = Body::named(document, Some(name)) {
         return Some(look(&body));
     }

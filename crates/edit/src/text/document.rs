@@ -8,7 +8,7 @@ use halfarrow_syntax::{FileId, Sources, Span, Symbols, Token, TokenKind as K, Us
 use crate::Fallible;
 
 /// No line is made longer than this by adding a bond or a `layout` entry to it.
-const LINE_WIDTH: usize = 120;
+pub const LINE_WIDTH: usize = 120;
 
 pub struct Document {
     sources: Sources,
@@ -133,6 +133,16 @@ impl Document {
 
     pub fn with_indices(&self, name: Name) -> Span {
         self.brackets_after(name.span.end, K::OpenBracket).map_or(name.span, |indices| name.span.to(indices))
+    }
+
+    /// The names of a path, without its indices.
+    pub fn segments(&self, path: Span) -> Vec<&str> {
+        let mut depth = 0;
+        let names = self.tokens_in(path).iter().filter(|token| {
+            depth += nesting(token.kind);
+            depth == 0 && token.kind == K::Name
+        });
+        names.map(|name| &self[name.span]).collect()
     }
 
     /// The items of a statement that is keywords and a list, such as `port in a, b`.

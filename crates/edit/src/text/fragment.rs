@@ -32,13 +32,14 @@ pub fn paths(text: &str) -> Fallible<&str> {
 }
 
 /// Assignments with semicolons between them.
-pub fn actions(text: &str) -> Fallible<Vec<&str>> {
-    parts(text).map(|action| single("an action", "when x { ", action, " }")).collect()
+pub fn actions(text: &str) -> Fallible<Vec<String>> {
+    parts(text).map(|action| single("an action", "when x { ", action, " }").map(str::to_owned)).collect()
 }
 
-/// Conditions, each perhaps with a message, and with semicolons between them.
-pub fn claims(text: &str) -> Fallible<Vec<&str>> {
-    parts(text).map(|claim| single("a condition", "assert ", claim, "")).collect()
+/// `ensure` statements, from conditions with semicolons between them. Each may have its keyword and a message.
+pub fn postconditions(text: &str) -> Fallible<Vec<String>> {
+    let claims = parts(text).map(|claim| claim.trim().strip_prefix("ensure ").unwrap_or(claim));
+    claims.map(|claim| Ok(format!("ensure {}", single("a condition", "assert ", claim, "")?))).collect()
 }
 
 pub fn name(text: &str) -> Fallible<&str> {

@@ -6,7 +6,7 @@ mod history;
 mod patch;
 mod statements;
 
-pub use document::{Block, Document, holds, span};
+pub use document::{Block, Document, LINE_WIDTH, holds, span};
 pub use history::History;
 pub use patch::Patch;
 pub use statements::Spacing;

@@ -80,6 +80,9 @@ impl Patch<'_> {
 
     /// Puts statements after the first `count` of a block, and keeps a block on one line while they fit.
     pub fn insert_statements(&mut self, block: &Block, count: usize, new: &[String]) {
+        if new.is_empty() {
+            return;
+        }
         let (document, inline) = (self.document, new.join("; "));
         let is_one_line = !block.is_file() && !document[block.inside].contains('\n');
         if is_one_line && !inline.contains(['\n', '#']) && document.has_room(block.inside.start, &inline) {

@@ -1,6 +1,9 @@
 //! Examples of each edit, and what holds for all of them.
 
 mod bonds;
+mod charts;
+mod clipboard;
+mod extract;
 mod nodes;
 mod rename;
 mod support;

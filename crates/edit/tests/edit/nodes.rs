@@ -136,3 +136,20 @@ fn offsets_count_as_a_browser_does() {
     let (_, edited) = page("# 𝑥é\nR:ω(1)\n").send(&set("ω", "value", "2")).unwrap();
     assert_eq!(serde_json::to_value(edited.changes).unwrap(), json!([{ "from": 10, "to": 11, "insert": "2" }]));
 }
+
+#[test]
+fn the_experiment_is_made_changed_and_dropped() {
+    let setting = |key: &str, text: &str| json!({ "op": "experiment", "key": key, "text": text });
+    let text = page("0:j\n").gives(setting("plot", "j.e"), "0:j\n\nexperiment { plot j.e }\n");
+    let full = text.changes(
+        json!([setting("stop", "2 [s]"), setting("method", "bdf")]),
+        "plot",
+        "stop = 2 [s]; method = \"bdf\"; plot",
+    );
+    full.changes(setting("method", "\"radau\""), "bdf", "radau");
+    full.gives(json!([setting("stop", ""), setting("plot", ""), setting("method", "")]), "0:j\n");
+    page("experiment { plot a, b; stop = 1; plot c }\n")
+        .gives(setting("plot", "d"), "experiment { plot d; stop = 1 }\n");
+    text.refuses(setting("plot", "j.e }; experiment { stop = 1"), "is not a list of variables");
+    text.refuses(setting("stop", "1; interval = 2"), "is not a value");
+}

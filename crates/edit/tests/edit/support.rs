@@ -44,6 +44,12 @@ impl Page {
         Ok((String::from_utf16(&units).unwrap(), edited))
     }
 
+    /// The n-th name is placed at `(n, 0)`.
+    pub fn copy(&self, names: &[&str]) -> Result<String, String> {
+        let places = names.iter().zip(0..).map(|(&name, x)| (name.to_owned(), [f64::from(x), 0.0]));
+        halfarrow_edit::copy(&self.text, &self.scope, &places.collect())
+    }
+
     #[track_caller]
     pub fn gives(&self, edits: Value, expected: &str) -> Self {
         let (text, _) = self.send(&edits).unwrap();
@@ -110,4 +116,12 @@ pub fn describe(name: &str, text: &str) -> Value {
 
 pub fn place(places: Value) -> Value {
     json!({ "op": "move", "places": places })
+}
+
+pub fn paste(snippet: &str) -> Value {
+    json!({ "op": "paste", "snippet": snippet, "offset": [10, 20] })
+}
+
+pub fn extract(names: &[&str]) -> Value {
+    json!({ "op": "extract", "names": names, "type": "Part", "name": "part", "at": [0, 0] })
 }
