@@ -1,6 +1,6 @@
 import { useEffect } from "react";
 import { showPanel, useCommands, useEditor } from "../state";
-import { startSnapshots } from "./cursor";
+import { startSnapshots, togglePlay } from "./cursor";
 import { startYielding } from "./experiment";
 import { Plots } from "./Plots";
 import "./probe";
@@ -9,9 +9,14 @@ import { RUN_KEYS, RunBar } from "./RunBar";
 import { cancel, runNow, startFollowing } from "./runner";
 import "./simulation.css";
 import { Sliders } from "./Sliders";
+import { useRuns } from "./store";
 import { TimeBar } from "./TimeBar";
 
 export { Verify } from "./Verify";
+
+const canRun = () => useEditor.getState().runnable !== null;
+const isRunning = () => useRuns.getState().active !== null;
+const hasRows = () => Boolean(useRuns.getState().shown?.rows);
 
 function run() {
   showPanel("simulation");
@@ -20,20 +25,20 @@ function run() {
 
 /** It owns the document's runs, so it stays mounted while another panel is shown. */
 export function Simulation() {
-  const opening = useEditor((state) => state.opening);
   useEffect(() => {
     const endings = [startYielding(), startSnapshots(), startFollowing()];
     return () => endings.forEach((end) => end());
-  }, [opening]);
+  }, []);
   const group = "Simulation";
   useCommands([
-    { group, label: "Run", keys: [RUN_KEYS], run, whileTyping: true },
-    { group, label: "Cancel the run", keys: ["Mod+."], run: cancel, whileTyping: true },
+    { group, label: "Run the simulation", keys: [RUN_KEYS], run, when: canRun, whileTyping: true },
+    { group, label: "Cancel the run", keys: ["Mod+."], run: cancel, when: isRunning, whileTyping: true },
+    { group, label: "Play or pause the time cursor", keys: [], run: togglePlay, when: hasRows },
     { group, label: "Zoom a plot, or show the whole run", keys: ["+", "-", "0"] },
     { group, label: "Pan a plot", keys: ["ArrowLeft", "ArrowRight"] },
   ]);
   return (
-    <div className="simulation" key={opening}>
+    <div className="simulation">
       <RunBar />
       <div className="simulation-body">
         <div className="simulation-results">
