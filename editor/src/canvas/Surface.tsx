@@ -43,7 +43,7 @@ export function Surface({ scene }: { scene: Scene }) {
       {...surfaceHandlers}
     >
       <div ref={grid} className="dots" />
-      <div ref={sheet} className="sheet">
+      <div ref={sheet} className="paper">
         <Sheet scene={scene} />
       </div>
     </div>

@@ -126,15 +126,22 @@ export async function showMenu(at: Point) {
 
 const arrows: Record<string, Point> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+/** Commands whose keys do different things are kept out of the list of all commands, which takes the focus. */
+const hasFocus = () => Boolean(document.activeElement?.matches(".surface"));
+
 function byArrows(label: string, modifier: string, run: (way: Point) => unknown, when = always) {
   const keys = Object.keys(arrows).map((key) => modifier + key);
-  return { label, keys, when, run: ({ key }: KeyboardEvent) => run(arrows[key]) };
+  return { label, keys, when: () => hasFocus() && when(), run: ({ key }: KeyboardEvent) => run(arrows[key]) };
 }
 
-function addElement({ key }: KeyboardEvent) {
-  const part = partsNow().find(({ type }) => elementKeys[type] === key.toLowerCase());
-  return part && addPart(part);
-}
+const addElements = Object.entries(elementKeys).map(([type, key]) =>
+  editing(
+    `Add ${type}`,
+    [key],
+    () => !isChart(),
+    () => addPart(partsNow().find((part) => part.type === type)!),
+  ),
+);
 
 const editProperties = () => focusPanel("properties", ".properties :is([data-property], input)");
 const menuAtCursor = () => showMenu((spotOf(drawingNow(), useCanvas.getState().cursor) ?? inSight()).at);
@@ -149,12 +156,7 @@ const inGroup = (group: string, commands: Omit<Command, "group">[]): Command[] =
 
 export const commands = [
   ...inGroup("Drawing", [
-    {
-      label: `Add ${Object.keys(elementKeys).join(", ")}`,
-      keys: Object.values(elementKeys),
-      when: () => isEditable() && !isChart(),
-      run: addElement,
-    },
+    ...addElements,
     editing("Add a step", ["s"], isChart, () => addPart(stepParts[0])),
     ...onSelection,
     // The browser gives the clipboard only to its own event for this key.
@@ -165,7 +167,7 @@ export const commands = [
   ...inGroup("Canvas", [
     byArrows("Select the next item that way", "", (way) => goTowards(way, false)),
     byArrows("Add the next node to the selection", "Mod+", (way) => goTowards(way, true)),
-    { label: "Previous or next item", keys: ["[", "]"], run: ({ key }) => goBy(key === "]" ? 1 : -1) },
+    { label: "Previous or next item", keys: ["[", "]"], when: hasFocus, run: ({ key }) => goBy(key === "]" ? 1 : -1) },
     action(
       "Select nothing",
       ["Escape"],

@@ -2,7 +2,7 @@
 
 import type { Edit, End, Point, SceneNode } from "../../protocol";
 import { complain, edit, useEditor } from "../../state";
-import { type Direction, portOf } from "../figures/graph";
+import type { Direction } from "../figures/graph";
 import { choose, nodeNow, sceneNow, selectItems } from "../state";
 
 type Shape = Pick<SceneNode, "id" | "role" | "type" | "ports">;
@@ -28,7 +28,7 @@ function freeEnds(node: Shape, way: Direction): End[] {
       .bonds.map((bond) => (way === "in" ? bond.to : bond.from))
       .filter((end) => end.node === id);
   if (role === "component") {
-    const taken = endsOn(way).map((end) => portOf(nodeNow(id)!, end, way));
+    const taken = endsOn(way).map((end) => end.port);
     const free = ports.filter(({ name, direction }) => direction === way && !taken.includes(name));
     return free.map(({ name }) => ({ node: id, port: name }));
   }

@@ -77,12 +77,10 @@ export function removeSelected() {
       .filter(({ from, to }) => stays(from.node) && stays(to.node))
       .map(({ from, to }): [End, End] => [from, to]);
     const transitions = chosen(scene.transitions, selection.transitions).flatMap(({ range }) => (range ? [range] : []));
-    const cut = scene.signals.filter(
-      ({ id, from, to }) => stays(to) && (selection.signals.includes(id) || !stays(from)),
-    );
-    const cuts = cut.flatMap((signal) => {
-      const edits = cutSignal(signal);
-      if (edits || !stays(signal.from)) return edits ?? [];
+    const cut = chosen(scene.signals, selection.signals).filter(({ from, to }) => stays(from) && stays(to));
+const cuts = cut.flatMap((signal) => {
+const edits = cutSignal(signal);
+if (edits) return edits;
       throw new Error(`\`${signal.from}\` is part of a formula of \`${signal.to}\`: change that formula instead`);
     });
     const removal: Edit = { op: "remove", names, bonds, transitions };

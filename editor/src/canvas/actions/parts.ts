@@ -1,33 +1,24 @@
 // What can be added, and adding it.
 
 import type { Edit, Part, Point } from "../../protocol";
-import { edit, type State, useEditor } from "../../state";
+import { edit, type State, tell, useEditor } from "../../state";
 import { grown, roomFor, snapped } from "../figures/geometry";
 import { spotOf } from "../figures/drawing";
 import { choose, drawingNow, type Option, sceneNow, selectItems, useCanvas } from "../state";
 import { bringIntoSight, focusSurface, inSight } from "../viewport";
 
-const part = (group: string, type: string, stem: string, summary: string, definition = ""): Part => ({
-  group,
+const step = (type: string, stem: string, summary: string): Part => ({
+  group: "Steps",
   type,
   stem,
   summary,
-  arguments: definition,
+  arguments: "",
 });
 
-const declarations = [
-  part("Interface", "port in", "a", "A port where power enters this component"),
-  part("Interface", "port out", "b", "A port where power leaves this component"),
-  part("Interface", "input", "u", "A signal from outside"),
-  part("Interface", "output", "y", "A signal for the outside", "0"),
-  part("Interface", "var", "x", "A variable with a formula", "0"),
-  part("Charts", "grafcet", "chart", "A Grafcet chart: a sequence of steps"),
-];
-
 export const stepParts = [
-  part("Steps", "Step", "s", "Active or not, with actions on entry and exit"),
-  part("Steps", "Initial step", "s", "Active at the start"),
-  part("Steps", "Macro-step", "m", "Stands for a sequence of its own"),
+  step("Step", "s", "Active or not, with actions on entry and exit"),
+  step("Initial step", "s", "Active at the start"),
+  step("Macro-step", "m", "Stands for a sequence of its own"),
 ];
 
 /** The elements that are always at hand, and the keys that add them. */
@@ -46,7 +37,7 @@ export const elementKeys: Record<string, string> = {
 export function partsOf({ scene, session, inspection }: State): Part[] {
   if (scene?.isChart) return stepParts;
   const own = (inspection?.parts ?? []).filter(({ type }) => type !== scene?.scope?.model);
-  const all = [...own, ...(session?.palette ?? []), ...declarations];
+  const all = [...own, ...(session?.palette ?? [])];
   return all.filter((each, k) => all.findIndex(({ type }) => type === each.type) === k);
 }
 
@@ -84,11 +75,18 @@ export async function addPart(part: Part, where?: Point, more: (name: string) =>
           isInitial: part === stepParts[1] || scene.steps.length === 0,
           isMacro: part === stepParts[2],
         }
-      : { op: "add", type: part.type, name, at, arguments: part.arguments || undefined };
+      : {
+          op: "add",
+          type: part.type,
+          name,
+          at: part.type === "param" ? undefined : at,
+          arguments: part.arguments || undefined,
+        };
     return [added, ...more(name)];
   });
   const item = { kind: sceneNow().isChart ? "steps" : "nodes", id: name } as const;
   const spot = edited && spotOf(drawingNow(), item);
+  if (edited && !spot) tell(`\`${name}\` is in the text, and has no node`);
   if (!spot) return null;
   selectItems([item]);
   bringIntoSight(spot);

@@ -18,6 +18,7 @@ export interface StepFigure extends Box, Pick<SceneStep, "id" | "path" | "kind" 
 
 export interface TransitionFigure extends Box, Pick<SceneTransition, "id" | "from" | "to" | "condition"> {
   lines: string[];
+  mark?: Mark;
   /** With its condition. */
   extent: Box;
   links: Point[][];
@@ -168,6 +169,10 @@ export function chartFigures(scene: Scene, moved: Map<string, Point>) {
     inTheWay.push(figure.extent);
     return figure;
   });
-  transitions.forEach((figure, k) => addLinks(figure, all[k], stepBoxes, inTheWay));
+  const linkMarks = marksOf(scene.findings, "bonds");
+  transitions.forEach((figure, k) => {
+    addLinks(figure, all[k], stepBoxes, inTheWay);
+    figure.mark = linkMarks.get(figure.id);
+  });
   return { steps, transitions };
 }

@@ -53,10 +53,7 @@ const CORNERS: Point[] = [
   [-1, 1],
 ];
 
-/** The port that a bond's end is on, which the text may leave unsaid. */
-export function portOf(node: SceneNode, end: End, direction: Direction) {
-  return end.port ?? node.ports.find((port) => port.direction === direction)?.name;
-}
+
 
 function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const { id, role, isGenerated } = node;
@@ -128,7 +125,7 @@ function emptiestCorner(leaving: Point[]) {
 export function graphFigures(scene: Scene, moved: Map<string, Point>) {
   const [nodeMarks, bondMarks] = [marksOf(scene.findings, "nodes"), marksOf(scene.findings, "bonds")];
   const nodes = scene.nodes.map((node) => nodeFigure(node, moved.get(node.id) ?? node.at, nodeMarks.get(node.id)));
-  const byId = new Map(nodes.map((figure, k) => [figure.id, { figure, node: scene.nodes[k], leaving: [] as Point[] }]));
+  const byId = new Map(nodes.map((figure) => [figure.id, { figure, leaving: [] as Point[] }]));
   const taken = new Set<string>();
 
   function link(id: string, from: End, to: End, isBond: boolean): LinkFigure[] {
@@ -136,13 +133,13 @@ export function graphFigures(scene: Scene, moved: Map<string, Point>) {
     if (!tail || !head) return [];
     const points = route(tail.figure, head.figure, nodes, taken);
     const ends = [
-      [tail, from, "out", points[0], points[1]],
-      [head, to, "in", points.at(-1)!, points.at(-2)!],
+      [tail, from, points[0], points[1]],
+      [head, to, points.at(-1)!, points.at(-2)!],
     ] as const;
-    for (const [{ figure, node, leaving }, end, way, tip, next] of ends) {
+    for (const [{ figure, leaving }, end, tip, next] of ends) {
       const outward = direction(tip, next);
       leaving.push(outward);
-      const socket = isBond && figure.sockets.find(({ name }) => name === portOf(node, end, way));
+      const socket = isBond && figure.sockets.find(({ name }) => name === end.port);
       if (socket)
         Object.assign(socket, { isFree: false, at: minus(between(tip, rim(figure, tip)), figure.at), outward });
     }

@@ -1,4 +1,5 @@
 import type { Finding } from "../../protocol";
+import type { Item } from "./drawing";
 
 export type Mark = Finding["kind"];
 
@@ -14,6 +15,11 @@ export const marks: Record<Mark, { word: string; title: string }> = {
 export function gravestFirst(findings: Finding[]) {
   const order = Object.keys(marks);
   return findings.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+}
+
+/** A finding lists steps with its nodes, and transitions with its bonds. */
+export function concerns({ nodes, bonds }: Finding, { kind, id }: Item) {
+  return (kind === "nodes" || kind === "steps" ? nodes : bonds).includes(id);
 }
 
 /** The gravest mark of each node or bond that has any. */

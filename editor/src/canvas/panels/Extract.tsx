@@ -19,7 +19,7 @@ function Form() {
     const { at } = enclosing([...selectedPlaces().values()].map((at) => ({ at, half: [0, 0] })));
     close();
     const edited = await edit([{ op: "extract", names, type: type.trim(), name: instance.trim(), at: snapped(at) }]);
-    if (edited) selectItems([{ kind: "nodes", id: instance.trim() }]);
+    if (edited) selectItems([{ kind: "nodes", id: edited.created[0] }]);
   }
 
   return (

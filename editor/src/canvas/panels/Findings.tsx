@@ -4,12 +4,12 @@ import type { Finding } from "../../protocol";
 import { useEditor } from "../../state";
 import { IconButton, Prose } from "../../theme";
 import { enclosing } from "../figures/geometry";
-import { gravestFirst, marks } from "../figures/marks";
+import { concerns, gravestFirst, marks } from "../figures/marks";
 import { drawingNow, selectItems } from "../state";
 import { bringIntoSight } from "../viewport";
 
-function show({ nodes, bonds }: Finding) {
-  const spots = drawingNow().spots.filter(({ kind, id }) => (kind === "bonds" ? bonds : nodes).includes(id));
+function show(finding: Finding) {
+  const spots = drawingNow().spots.filter((spot) => concerns(finding, spot));
   selectItems(spots);
   if (spots.length) bringIntoSight(enclosing(spots));
 }

@@ -7,6 +7,7 @@ import { endText, plainType } from "../actions/bonds";
 import { changeTransition } from "../actions/transitions";
 import { onSelection } from "../commands";
 import type { Item } from "../figures/drawing";
+import { concerns } from "../figures/marks";
 import { itemsOf, nodeNow, useIsEditable } from "../state";
 import { Field } from "./Field";
 import { Explanation } from "./Findings";
@@ -21,6 +22,9 @@ const families = [
   ["TF", "GY"],
   ["De", "Df"],
 ];
+
+/** Properties that are folded away until they are given. */
+const rare = ["law", "on_when", "off_when", "initially"];
 
 function Fields({ isGenerated, children }: { isGenerated: boolean; children: ReactNode }) {
   const isEditable = useIsEditable();
@@ -37,8 +41,13 @@ function NodeRows({ node }: { node: SceneNode }) {
   const family = families.find((types) => role !== "component" && types.includes(plainType(type)));
   const paths = new Set([...node.variables, ...node.outputs.map((output) => (output ? `${path}.${output}` : path))]);
   const label = (variable: string) => (variable.startsWith(`${path}.`) ? variable.slice(path.length + 1) : variable);
+  const rows = (areRare: boolean) =>
+    node.properties
+      .filter(({ name, text }) => areRare === (text === null && role !== "component" && rare.includes(name)))
+      .map((property) => <PropertyRow key={property.name} owner={id} property={property} />);
   return (
     <>
+      {" "}
       <Fields isGenerated={node.isGenerated}>
         <div className="pair">
           {family && (
@@ -57,12 +66,14 @@ function NodeRows({ node }: { node: SceneNode }) {
           )}
           <NameRow item={{ kind: "nodes", id }} />
         </div>
-        {node.properties.map((property) => (
-          <PropertyRow key={property.name} owner={id} property={property} />
-        ))}
-        <Row label="Description">
-          <Field value={node.description ?? ""} commit={(text) => edit([{ op: "describe", name: id, text }])} />
-        </Row>
+        {rows(false)}
+        <details>
+          <summary>More</summary>
+          {rows(true)}
+          <Row label="Description">
+            <Field value={node.description ?? ""} commit={(text) => edit([{ op: "describe", name: id, text }])} />
+          </Row>
+        </details>
       </Fields>
       {role !== "chart" && <PlotRow variables={[...paths].map((path) => ({ label: label(path), path }))} />}
     </>
@@ -176,9 +187,7 @@ export function Properties() {
   if (!scene || items.length === 0) return <p className="properties muted">Select something in the drawing.</p>;
   const [item] = items;
   const [title, rows] = (items.length === 1 && described(scene, item)) || [`${items.length} selected`, null];
-  const concerns = rows
-    ? scene.findings.filter((each) => each[item.kind === "bonds" ? "bonds" : "nodes"].includes(item.id))
-    : [];
+  const findings = rows ? scene.findings.filter((finding) => concerns(finding, item)) : [];
   return (
     <section className="properties" aria-label="Properties">
       <h2>{title}</h2>
@@ -188,7 +197,7 @@ export function Properties() {
         )}
       </div>
       <div key={`${scene.open} ${item.kind} ${item.id}`}>{rows}</div>
-      {concerns.map((finding, k) => (
+      {findings.map((finding, k) => (
         <Explanation key={k} finding={finding} />
       ))}
     </section>

@@ -48,7 +48,7 @@ export const TransitionShape = shape(function TransitionShape({ figure, isSelect
   const label = `Transition from ${from.join(", ")} to ${to.join(", ")}${condition && ` when ${condition}`}`;
   return (
     <g
-      {...itemAttributes({ kind: "transitions", id }, label, isSelected)}
+      {...itemAttributes({ kind: "transitions", id }, label, isSelected, figure.mark)}
       className="transition"
       data-transition={id}
       data-from={from.join(" ")}
