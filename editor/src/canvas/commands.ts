@@ -99,10 +99,10 @@ export const onView = [
 export const up = action("Up a level", ["u"], () => sceneNow().crumbs.length > 1, goUp, CornerLeftUp);
 
 /** The side panel is rendered before its field can take the focus. */
-function focusPanel(tab: "parts" | "properties", selector: string) {
+function focusPanel(tab: "parts" | "properties", ...selectors: string[]) {
   useCanvas.setState({ tab });
   queueMicrotask(() => {
-    const field = document.querySelector<HTMLElement>(`.canvas ${selector}`);
+    const field = selectors.map((selector) => document.querySelector<HTMLElement>(`.canvas ${selector}`)).find(Boolean);
     field?.focus();
     if (field instanceof HTMLInputElement) field.select();
   });
@@ -143,7 +143,8 @@ const addElements = Object.entries(elementKeys).map(([type, key]) =>
   ),
 );
 
-const editProperties = () => focusPanel("properties", ".properties :is([data-property], input)");
+const editProperties = () =>
+  focusPanel("properties", "[data-property]:enabled", ".properties input:enabled", ".properties button");
 const menuAtCursor = () => showMenu((spotOf(drawingNow(), useCanvas.getState().cursor) ?? inSight()).at);
 
 const inGroup = (group: string, commands: Omit<Command, "group">[]): Command[] =>

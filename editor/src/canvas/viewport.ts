@@ -72,8 +72,9 @@ function panBy([x, y]: Point) {
   setView(view.translate(x / view.k, y / view.k), true);
 }
 
-export function fit({ at, half }: Box) {
-  const room = size();
+/** `foot` is the height that something else covers. */
+export function fit({ at, half }: Box, foot: number) {
+  const room = [size()[0], size()[1] - foot];
   const scales = room.map((length, k) => (length / 2 - MARGIN) / half[k]);
   const scale = half[0] ? Math.max(SCALES[0], Math.min(LARGEST_FIT, ...scales)) : 1;
   const [x, y] = room.map((length, k) => Math.round(length / 2 - at[k] * scale));

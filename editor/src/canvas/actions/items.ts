@@ -78,9 +78,9 @@ export function removeSelected() {
       .map(({ from, to }): [End, End] => [from, to]);
     const transitions = chosen(scene.transitions, selection.transitions).flatMap(({ range }) => (range ? [range] : []));
     const cut = chosen(scene.signals, selection.signals).filter(({ from, to }) => stays(from) && stays(to));
-const cuts = cut.flatMap((signal) => {
-const edits = cutSignal(signal);
-if (edits) return edits;
+    const cuts = cut.flatMap((signal) => {
+      const edits = cutSignal(signal);
+      if (edits) return edits;
       throw new Error(`\`${signal.from}\` is part of a formula of \`${signal.to}\`: change that formula instead`);
     });
     const removal: Edit = { op: "remove", names, bonds, transitions };

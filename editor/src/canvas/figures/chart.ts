@@ -113,6 +113,7 @@ function addLinks(figure: TransitionFigure, { sources, targets, foot }: Ends, st
   const line = (...xys: number[]) => xys.flatMap((value, k): Point[] => (k % 2 ? [] : [[value, xys[k + 1]]]));
   const doubleLine = (columns: number[], height: number) => {
     const [least, most] = [Math.min(x, ...columns) - 16, Math.max(x, ...columns) + 16];
+    inTheWay.push(spanning([least, height], [most, height + 4]));
     figure.bars.push(line(least, height, most, height), line(least, height + 4, most, height + 4));
   };
   const [isJoin, isFork] = [sources.length > 1, targets.length > 1];
@@ -134,6 +135,7 @@ function addLinks(figure: TransitionFigure, { sources, targets, foot }: Ends, st
     if (top(target) > start) {
       const own = isFork && !isBlocked([column, start], [column, entry], steps) ? column : x + (isFork ? 30 * k : 0);
       const turn = Math.max(start, entry);
+      inTheWay.push(spanning([own - 1, start], [own + 1, turn]));
       figure.links.push(line(own, start, own, turn, column, turn, column, top(target)));
       return own;
     }

@@ -11,7 +11,7 @@ export const PITCH = 10;
 
 export const plus = (a: Point, b: Point, times = 1): Point => [a[0] + b[0] * times, a[1] + b[1] * times];
 export const minus = (a: Point, b: Point) => plus(a, b, -1);
-export const between = (a: Point, b: Point) => plus(a, minus(b, a), 0.5);
+export const between = (a: Point, b: Point, share = 0.5) => plus(a, minus(b, a), share);
 export const distance = (a: Point, b: Point) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 export const snapped = (at: Point): Point => [Math.round(at[0] / PITCH) * PITCH, Math.round(at[1] / PITCH) * PITCH];
 
@@ -72,10 +72,21 @@ export function roomFor(box: Box, others: Box[]): Point {
   for (let radius = 0; ; radius += 20 + radius / 8) {
     for (const turn of [0, 2, 4, 6, 1, 3, 7, 5]) {
       const angle = (turn * Math.PI) / 4;
-      const at = snapped(plus(box.at, [Math.cos(angle), Math.sin(angle)], radius));
+      const at = snapped(plus(box.at, [1.7 * Math.cos(angle), Math.sin(angle)], radius));
       if (!others.some((other) => overlap({ ...box, at }, other))) return at;
     }
   }
+}
+
+/** Rounds the corners of a line. */
+export function rounded(points: Point[]): Point[] {
+  return points.flatMap((corner, k) => {
+    if (k === 0 || k === points.length - 1) return [corner];
+    const [start, end] = [points[k - 1], points[k + 1]].map((next) =>
+      plus(corner, direction(corner, next), Math.min(24, 0.45 * distance(corner, next))),
+    );
+    return [0, 0.25, 0.5, 0.75, 1].map((t) => between(between(start, corner, t), between(corner, end, t), t));
+  });
 }
 
 /** The middle of a line's middle stretch. */

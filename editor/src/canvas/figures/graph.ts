@@ -1,7 +1,7 @@
 // Where everything in a bond graph is drawn. Figures are plain data, so that those which have not changed can be told.
 
 import type { End, Point, Scene, SceneBond, SceneNode } from "../../protocol";
-import { between, type Box, direction, grown, isBlocked, minus, plus, rim, side } from "./geometry";
+import { between, type Box, direction, grown, isBlocked, minus, plus, rim, rounded, side } from "./geometry";
 import { type Mark, marksOf } from "./marks";
 import { LINE, shortened, widest, widthOf, wrapped } from "./text";
 
@@ -19,6 +19,7 @@ export interface Socket {
 
 export interface NodeFigure extends Box {
   id: string;
+  path: string;
   role: SceneNode["role"];
   type: string;
   name: string;
@@ -45,7 +46,9 @@ export interface BondFigure extends LinkFigure, Pick<SceneBond, "stroke" | "depe
 
 const LONGEST_NAME = 32;
 const SOCKET_PITCH = 18;
-const DETOURS = [0, 34, -34, 60, -60, 90, -90, 130, -130];
+/** How far a signal line runs beside another line, and how far lines bend out. */
+const BESIDE = 11;
+const DETOURS = [34, -34, 60, -60, 90, -90, 130, -130];
 const CORNERS: Point[] = [
   [1, -1],
   [-1, -1],
@@ -53,10 +56,8 @@ const CORNERS: Point[] = [
   [-1, 1],
 ];
 
-
-
 function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
-  const { id, role, isGenerated } = node;
+  const { id, path, role, isGenerated } = node;
   const [type, name] = [shortened(node.type, LONGEST_NAME), shortened(id, LONGEST_NAME)];
   const isBare = role === "junction" && !node.switch;
   const isBox = role === "component" || role === "chart";
@@ -65,7 +66,7 @@ function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const onSide = (direction: Direction) => ports.filter((port) => port.direction === direction);
   const [typeWidth, nameWidth] = [widthOf(type, "type"), widthOf(name, "name")];
   const width = Math.max(isBox ? Math.max(typeWidth, nameWidth) : typeWidth + 12 + nameWidth, widest(notes));
-  const padding = isBox ? 12 : role === "element" ? 5 : 9;
+  const padding = isBox ? 12 : role === "element" && !node.switch ? 4 : 9;
   const height = Math.max(
     (isBox ? 44 : 26) + LINE * notes.length,
     SOCKET_PITCH * Math.max(onSide("in").length, onSide("out").length),
@@ -81,22 +82,26 @@ function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const tooltip = [`${node.type} : ${id}`, node.description, ...values, origin].filter(Boolean).join("\n");
   const position = node.switch && { path: node.switch.path, isOn: node.switch.isOn };
   const corner = isBare ? CORNERS[0] : null;
-  return { id, role, type, name, at, half, notes, tooltip, isGenerated, mark, switch: position, sockets, corner };
+  return { id, path, role, type, name, at, half, notes, tooltip, isGenerated, mark, switch: position, sockets, corner };
 }
 
 /** A straight line if it can be, and else one that bends round other nodes and earlier lines between the same two. */
-function route(from: NodeFigure, to: NodeFigure, nodes: NodeFigure[], taken: Set<string>): Point[] {
+function route(from: NodeFigure, to: NodeFigure, nodes: NodeFigure[], taken: Set<string>, isBond: boolean): Point[] {
   const pair = from.id < to.id ? `${from.id} ${to.id}` : `${to.id} ${from.id}`;
   const across = side(direction(from.at, to.at));
+  const tip = (node: NodeFigure, towards: Point) => rim(grown(node, node.corner || !isBond ? 2 : 4), towards);
   const line = (detour: number): Point[] => {
-    const bends = detour ? [0.25, 0.75].map((t) => plus(plus(from.at, minus(to.at, from.at), t), across, detour)) : [];
-    return [rim(grown(from, 2), bends[0] ?? to.at), ...bends, rim(grown(to, 2), bends[1] ?? from.at)];
+    if (Math.abs(detour) <= BESIDE) return [tip(from, to.at), tip(to, from.at)].map((end) => plus(end, across, detour));
+    const bends = [0.25, 0.75].map((share) => plus(between(from.at, to.at, share), across, detour));
+    return [tip(from, bends[0]), ...bends, tip(to, bends[1])];
   };
   if (from === to) {
     const top = (x: number, y: number) => plus(from.at, [x, -from.half[1] - y]);
     return [top(-10, 2), top(-18, 28), top(18, 28), top(10, 2)];
   }
-  const open = DETOURS.filter((detour) => !taken.has(`${pair} ${detour}`));
+  const open = [0, ...(isBond ? [] : [BESIDE, -BESIDE]), ...DETOURS].filter(
+    (detour) => !taken.has(`${pair} ${detour}`),
+  );
   const isClear = (points: Point[]) => points.slice(1).every((end, k) => !isBlocked(points[k], end, nodes));
   const detour = open.find((each) => isClear(line(each))) ?? open[0] ?? 0;
   taken.add(`${pair} ${detour}`);
@@ -131,7 +136,7 @@ export function graphFigures(scene: Scene, moved: Map<string, Point>) {
   function link(id: string, from: End, to: End, isBond: boolean): LinkFigure[] {
     const [tail, head] = [byId.get(from.node), byId.get(to.node)];
     if (!tail || !head) return [];
-    const points = route(tail.figure, head.figure, nodes, taken);
+    const points = rounded(route(tail.figure, head.figure, nodes, taken, isBond));
     const ends = [
       [tail, from, points[0], points[1]],
       [head, to, points.at(-1)!, points.at(-2)!],
@@ -140,8 +145,7 @@ export function graphFigures(scene: Scene, moved: Map<string, Point>) {
       const outward = direction(tip, next);
       leaving.push(outward);
       const socket = isBond && figure.sockets.find(({ name }) => name === end.port);
-      if (socket)
-        Object.assign(socket, { isFree: false, at: minus(between(tip, rim(figure, tip)), figure.at), outward });
+      if (socket) Object.assign(socket, { isFree: false, at: minus(rim(figure, tip), figure.at), outward });
     }
     return [{ id, from: from.node, to: to.node, points }];
   }

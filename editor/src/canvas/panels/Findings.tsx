@@ -30,13 +30,13 @@ export function Explanation({ finding: { kind, message, help }, isBrief }: { fin
 /** Explains the marks on the graph, one at a time. */
 export function Findings({ findings }: { findings: Finding[] }) {
   const [turn, setTurn] = useState(0);
-  const [isBrief, setBrief] = useState(false);
-  const isEmpty = useEditor(({ scene }) => !scene?.nodes.length && !scene?.steps.length);
+  const [isBrief, setBrief] = useState(true);
+  const isEmpty = useEditor(({ scene }) => !scene?.nodes.length && !scene?.steps.length && !scene?.isChart);
   if (findings.length === 0 || isEmpty) return null;
   const index = turn % findings.length;
   const finding = gravestFirst(findings)[index];
   return (
-    <aside className="findings" aria-label="Findings" data-mark={finding.kind} data-brief={isBrief}>
+    <aside className="findings" aria-label="Findings" data-mark={finding.kind}>
       <Explanation finding={finding} isBrief={isBrief} />
       {findings.length > 1 && (
         <>
@@ -46,12 +46,16 @@ export function Findings({ findings }: { findings: Finding[] }) {
           <IconButton icon={ChevronRight} label="Next finding" onClick={() => setTurn(index + 1)} />
         </>
       )}
-      <IconButton icon={Crosshair} label="Select what it concerns" onClick={() => show(finding)} />
-      <IconButton
-        icon={isBrief ? ChevronUp : ChevronDown}
-        label={isBrief ? "Show the explanation" : "Shorten the explanation"}
-        onClick={() => setBrief(!isBrief)}
-      />
+      {finding.nodes.length + finding.bonds.length > 0 && (
+        <IconButton icon={Crosshair} label="Select what it concerns" onClick={() => show(finding)} />
+      )}
+      {finding.help && (
+        <IconButton
+          icon={isBrief ? ChevronUp : ChevronDown}
+          label={isBrief ? "Show what to do" : "Hide what to do"}
+          onClick={() => setBrief(!isBrief)}
+        />
+      )}
     </aside>
   );
 }

@@ -1,5 +1,5 @@
 import { useEditor } from "../../state";
-import { arrowhead, between, direction, middle, path, plus, side } from "../figures/geometry";
+import { arrowhead, direction, middle, path, plus, side } from "../figures/geometry";
 import type { BondFigure } from "../figures/graph";
 import { withPrefix } from "../figures/text";
 import { shape } from "./common";
@@ -16,21 +16,19 @@ const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width
   const k = Math.floor((points.length - 1) / 2);
   const along = direction(points[k], points[k + 1]);
   const size = 8 + width / 2;
-  const beside = plus(middle(points), side(along), -(8 + width / 2));
-  const lean = side(along)[0];
+  // Junctions like to have their names above and to the right.
+  const away = plus([0, 0], side(along), Math.abs(along[0]) > 0.9 ? 1 : -1);
+  const [beside, lean] = [plus(middle(points), away, 10 + width / 2), away[0]];
   return (
     <g data-flow={bond.id} data-from={bond.from} data-to={bond.to} data-power={power}>
       {power !== 0 && (
         <>
           <path className="band" d={path(points)} strokeWidth={width} />
-          <path
-            className="way"
-            d={path(arrowhead(plus(between(points[k], points[k + 1]), along, size / 2), along, size))}
-          />
+          <path className="way" d={path(arrowhead(plus(middle(points), along, size / 2), along, size))} />
         </>
       )}
       {isLabelled && (
-        <text className={`note aside ${lean > 0.4 ? "end" : lean < -0.4 ? "start" : ""}`} x={beside[0]} y={beside[1]}>
+        <text className={`note aside ${lean > 0.45 ? "start" : lean < -0.45 ? "end" : ""}`} x={beside[0]} y={beside[1]}>
           {withPrefix(Math.abs(power), "W")}
         </text>
       )}

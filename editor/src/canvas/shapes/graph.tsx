@@ -1,6 +1,6 @@
 import type { Point } from "../../protocol";
 import { useEditor } from "../../state";
-import { arrowhead, direction, grown, path, plus, rect, side } from "../figures/geometry";
+import { arrowhead, direction, path, plus, rect, side } from "../figures/geometry";
 import type { BondFigure, LinkFigure, NodeFigure, Socket } from "../figures/graph";
 import { marks } from "../figures/marks";
 import { LINE, shortened } from "../figures/text";
@@ -61,6 +61,20 @@ function SocketShape({ socket, isNamed }: { socket: Socket; isNamed: boolean }) 
   );
 }
 
+/** A chart that is not open names its active steps. */
+function ActiveSteps({ figure: { path, half } }: { figure: NodeFigure }) {
+  const names = useEditor(({ snapshot }) =>
+    snapshot?.activeSteps
+      .flatMap((step) => (step.startsWith(`${path}.`) ? step.slice(path.length + 1) : []))
+      .join(", "),
+  );
+  return (
+    <text className="note aside active" y={half[1] + 10}>
+      {names && shortened(`● ${names}`, 40)}
+    </text>
+  );
+}
+
 export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeProps<NodeFigure>) {
   const { id, role, type, half, notes, mark, sockets, corner, isGenerated, switch: position } = figure;
   const isOn = useEditor((state) => position && (state.snapshot?.switches[position.path] ?? position.isOn));
@@ -81,12 +95,13 @@ export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeP
       <title>{figure.tooltip}</title>
       {isGenerated && <rect className="copy" {...rect({ at: [3, -3], half })} rx={radius} />}
       <rect className={position ? "frame switch" : "frame"} {...rect(box)} rx={radius} />
-      {isSelected && <rect className="halo" {...rect(grown(box, 2))} rx={radius + 2} />}
+      {isSelected && <rect className="halo" {...rect(box)} rx={radius} />}
       <Title figure={figure} />
       <Notes lines={notes} at={[0, half[1] - 5 - (LINE * notes.length) / 2]} className="faint" />
       {sockets.map((socket) => (
         <SocketShape key={socket.name} socket={socket} isNamed={sockets.length > 1} />
       ))}
+      {role === "chart" && <ActiveSteps figure={figure} />}
       {state && (
         <g className="position" transform={translate([half[0] - 10, -half[1] - 2])}>
           <rect x={-13} y={-7} width={26} height={14} rx={7} />
