@@ -247,7 +247,7 @@ pub fn paths<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<&'a ast::Path
             }
             ExprKind::Sum { first, rest } => open.extend(rest.iter().map(|(_, it)| it).chain([&**first])),
             ExprKind::Product { first, rest } => open.extend(rest.iter().map(|(_, it)| it).chain([&**first])),
-            ExprKind::And(operands) | ExprKind::Or(operands) => open.extend(operands),
+            ExprKind::And(operands) | ExprKind::Or(operands) | ExprKind::List(operands) => open.extend(operands),
             ExprKind::If { branches, otherwise } => {
                 open.extend(branches.iter().flat_map(|(condition, value)| [condition, value]).chain([&**otherwise]));
             }

@@ -31,6 +31,8 @@ pub struct Flat {
     pub equations: Vec<Equation>,
     /// Start values of storages that the user wrote, in order of their nodes, at most one for each.
     pub starts: Vec<Start>,
+    /// In order of their nodes, and only for those that ask for something.
+    pub quantisations: Vec<crate::Quantisation>,
     /// Equations that hold at the start only, with the zero start of each `integral` and `energy`.
     pub initial: Vec<Equation>,
     /// First values for iterations. The expressions are constant.

@@ -24,6 +24,7 @@ fn spaces_indentation_and_blank_lines_are_put_right() {
         ),
         ("if(a)and\nb{\nx=1\n}\nelse{}", "if (a) and\n  b {\n  x = 1\n}\nelse {}\n"),
         ("var x[1. .. 5]", "var x[1. ..5]\n"),
+        ("C:c(1,levels=[ -1[V],0 ,a+1 ])", "C:c(1, levels = [-1 [V], 0, a + 1])\n"),
         (" \n", ""),
     ] {
         assert_eq!(format(text), expected);

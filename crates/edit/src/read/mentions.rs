@@ -335,7 +335,7 @@ impl<'a> Walk<'a, '_> {
             }
             ExprKind::Sum { first, rest } => self.exprs(rest.iter().map(|(_, term)| term).chain([&**first])),
             ExprKind::Product { first, rest } => self.exprs(rest.iter().map(|(_, factor)| factor).chain([&**first])),
-            ExprKind::And(operands) | ExprKind::Or(operands) => self.exprs(operands),
+            ExprKind::And(operands) | ExprKind::Or(operands) | ExprKind::List(operands) => self.exprs(operands),
             ExprKind::If { branches, otherwise } => {
                 self.exprs(branches.iter().flat_map(|(condition, value)| [condition, value]).chain([&**otherwise]));
             }

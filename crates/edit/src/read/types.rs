@@ -39,11 +39,13 @@ impl Interface {
 
     fn of_element(name: &str) -> Option<Self> {
         const CONTROLS: &[&str] = &["on", "on_when", "off_when", "initially"];
+        const QUANTISING: &[&str] = &["quantum", "hysteresis", "order", "levels"];
         let (positional, named, takes_law): (&[&str], &[&str], _) = match name {
             "R" | "MR" => (&["value"], &[], true),
-            "C" | "MC" => (&["value", "q0", "e0"], &[], true),
-            "I" | "MI" => (&["value", "p0", "f0"], &[], true),
-            "Se" | "Sf" | "TF" | "GY" | "MSe" | "MSf" | "MTF" | "MGY" => (&["value"], &[], false),
+            "C" | "MC" => (&["value", "q0", "e0"], QUANTISING, true),
+            "I" | "MI" => (&["value", "p0", "f0"], QUANTISING, true),
+            "Se" | "Sf" | "MSe" | "MSf" => (&["value"], &QUANTISING[..1], false),
+            "TF" | "GY" | "MTF" | "MGY" => (&["value"], &[], false),
             "0" | "1" => (&[], CONTROLS, false),
             "Switch" => (&CONTROLS[..1], &CONTROLS[1..], false),
             "De" | "Df" | "Diode" => (&[], &[], false),

@@ -202,6 +202,7 @@ impl<'a> Flattener<'a> {
             let (left, right) = (self.expr(left), self.expr(right));
             self.flat.nodes[node.index()].kind = element.kind.with(self.flat.exprs.sub(left, right), true);
         }
+        self.quantise(node, element, scope)?;
         match (set.start, &element.start) {
             (Some((quantity, value)), _) => self.start(node, quantity, value, &main),
             (None, Some((quantity, value))) => self.start(node, *quantity, value, scope),

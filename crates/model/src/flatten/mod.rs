@@ -22,6 +22,7 @@ mod lower;
 mod overrides;
 mod params;
 mod paths;
+mod quantisation;
 mod size;
 mod sketch;
 mod switches;
@@ -241,6 +242,7 @@ impl<'a> Flattener<'a> {
     fn finish(self) -> (Flat, Vec<Diagnostic>) {
         let (mut flat, mut errors) = (self.flat, self.errors);
         flat.starts.sort_by_key(|start| start.node);
+        flat.quantisations.sort_by_key(|quantisation| quantisation.node);
         flat.names.shrink_to_fit();
         flat.nodes.shrink_to_fit();
         flat.bonds.shrink_to_fit();

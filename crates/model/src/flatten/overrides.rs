@@ -98,10 +98,14 @@ impl<'a> Flattener<'a> {
         Some((entry.number, entry.value))
     }
 
+    pub(super) fn overrides_arguments(&self) -> bool {
+        self.overrides.by_path.keys().any(|path| path.len() > 1)
+    }
+
     /// Of two start values the later holds. A `value` replaces a law.
     pub(super) fn overridden_element(&mut self, name: NameId, element: &Element) -> ElementOverrides<'a> {
         let (mut set, mut latest_start) = (ElementOverrides::default(), None);
-        if !self.overrides.by_path.keys().any(|path| path.len() > 1) {
+        if !self.overrides_arguments() {
             return set;
         }
         for &(argument, start) in element.kind.arguments() {
@@ -174,10 +178,12 @@ fn arguments(flat: &Flat, node: NodeId) -> Vec<&'static str> {
     let like = match flat.nodes[node.index()].kind {
         Kind::Capacitor(_) => ElementKind::Capacitor,
         Kind::Inertia(_) => ElementKind::Inertia,
+        Kind::EffortSource(_) | Kind::FlowSource(_) => ElementKind::EffortSource,
         Kind::Zero | Kind::One | Kind::EffortDetector | Kind::FlowDetector | Kind::Port | Kind::Terminal => {
             ElementKind::Zero
         }
         _ => ElementKind::Resistor,
     };
-    like.arguments().iter().map(|&(name, _)| name).collect()
+    let settable = like.quantising().iter().copied().filter(|&name| name != "levels");
+    like.arguments().iter().map(|&(name, _)| name).chain(settable).collect()
 }

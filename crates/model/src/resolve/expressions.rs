@@ -33,6 +33,12 @@ impl Resolver<'_> {
                 });
                 PLACEHOLDER
             }
+            Written::List(_) => {
+                self.error(span, |_| {
+                    Diagnostic::error("only the `levels` of a `C` or an `I` can be a list").label(span, "a list")
+                });
+                PLACEHOLDER
+            }
             Written::Path(path) => self.value(path, scope),
             Written::Call { function, arguments } => {
                 self.call(*function, arguments, span, scope).unwrap_or(PLACEHOLDER)

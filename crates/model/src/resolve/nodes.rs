@@ -6,7 +6,7 @@ use halfarrow_syntax::ast::{self, Role};
 use super::{Decides, Resolver, Scope};
 use crate::names::TemplateId;
 use crate::suggest::{did_you_mean, listed, near_or_listed};
-use crate::template::{Declared, Element, ElementKind, Equation, Expr};
+use crate::template::{Declared, Element, ElementKind, Equation, Expr, QUANTISING};
 
 const ELEMENTS: [(&str, ElementKind); 20] = [
     ("0", ElementKind::Zero),
@@ -70,7 +70,8 @@ impl Resolver<'_> {
     }
 
     fn element(&mut self, kind: ElementKind, node: &ast::NodeDeclaration, scope: &mut Scope) -> Element {
-        let mut element = Element { kind, value: None, law: self.law(kind, node, scope), start: None, control: None };
+        let law = self.law(kind, node, scope);
+        let mut element = Element { kind, value: None, law, start: None, control: None, quantising: None };
         if matches!(kind, ElementKind::Zero | ElementKind::One | ElementKind::Switch) {
             return Element { control: self.control(kind, node, scope), ..element };
         }
@@ -78,6 +79,10 @@ impl Resolver<'_> {
         let known: Vec<_> = kind.arguments().iter().map(|&(name, _)| name).collect();
         for (position, argument) in node.arguments.iter().enumerate() {
             let written = argument.name.map(|name| self.text(name.symbol));
+            if let Some(place) = kind.quantising().iter().position(|&known| Some(known) == written) {
+                element.quantising.get_or_insert_default()[place] = self.quantising(place, &argument.value, scope);
+                continue;
+            }
             let place = written.map_or(Some(position), |written| known.iter().position(|&known| known == written));
             let value = self.expr(&argument.value, scope);
             let span = value.span;
@@ -87,7 +92,7 @@ impl Resolver<'_> {
                     element.start.replace((quantity, value)).map(|(_, first)| ("start values", first.span))
                 }
                 None => {
-                    self.stray_argument(node, argument, &known, known.len());
+                    self.stray_argument(node, argument, &[&known, kind.quantising()].concat(), known.len());
                     None
                 }
             };
@@ -116,6 +121,21 @@ impl Resolver<'_> {
             _ => {}
         }
         element
+    }
+
+    fn quantising(&mut self, place: usize, value: &ast::Expr, scope: &mut Scope) -> Vec<Expr> {
+        match (QUANTISING[place], &value.kind) {
+            (_, ast::ExprKind::List(levels)) => levels.iter().map(|level| self.expr(level, scope)).collect(),
+            ("levels", _) => {
+                self.error(value.span, |_| {
+                    Diagnostic::error("`levels` must be a list")
+                        .label(value.span, "a single value")
+                        .help("write them in brackets: `levels = [0, 0.1, 0.5, 2]`")
+                });
+                Vec::new()
+            }
+            _ => vec![self.expr(value, scope)],
+        }
     }
 
     fn law(&mut self, kind: ElementKind, node: &ast::NodeDeclaration, scope: &mut Scope) -> Option<Equation> {

@@ -87,7 +87,9 @@ impl Resolver<'_> {
             ExprKind::Product { first, rest } => {
                 [&mut **first].into_iter().chain(rest.iter_mut().map(|(_, it)| it)).collect()
             }
-            ExprKind::And(operands) | ExprKind::Or(operands) => operands.iter_mut().collect(),
+            ExprKind::And(operands) | ExprKind::Or(operands) | ExprKind::List(operands) => {
+                operands.iter_mut().collect()
+            }
             ExprKind::If { branches, otherwise } => branches
                 .iter_mut()
                 .flat_map(|(condition, value)| [condition, value])

@@ -147,7 +147,11 @@ pub(crate) struct Element {
     pub law: Option<Equation>,
     pub start: Option<(Quantity, Expr)>,
     pub control: Option<Box<Control>>,
+    /// In the order of [`QUANTISING`]. Only the levels are more than one.
+    pub quantising: Option<Box<[Vec<Expr>; 4]>>,
 }
+
+pub(crate) const QUANTISING: [&str; 4] = ["quantum", "hysteresis", "order", "levels"];
 
 /// The arguments of a `Switch` or a controlled junction, in the order of [`CONTROLS`]. The first excludes the others.
 pub(crate) type Control = [Option<Expr>; 4];
@@ -172,6 +176,15 @@ pub(crate) enum ElementKind {
 }
 
 impl ElementKind {
+    /// The arguments for the quantised-state methods, which need their names.
+    pub fn quantising(self) -> &'static [&'static str] {
+        match self {
+            Self::Capacitor | Self::Inertia => &QUANTISING,
+            Self::EffortSource | Self::FlowSource => &QUANTISING[..1],
+            _ => &[],
+        }
+    }
+
     /// The names of the arguments in order. Each but `value` gives the start of a quantity.
     pub fn arguments(self) -> &'static [(&'static str, Option<Quantity>)] {
         match self {

@@ -12,6 +12,7 @@ mod names;
 mod outline;
 mod overrides;
 mod parameters;
+mod quantisation;
 mod scale;
 mod support;
 mod units;

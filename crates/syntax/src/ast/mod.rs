@@ -260,6 +260,8 @@ pub enum ExprKind {
     },
     Bool(bool),
     Text(String),
+    /// `[a, b]`, with at least one member. It stands only as an argument called `levels`.
+    List(Vec<Expr>),
     Path(Path),
     Call {
         function: Name,

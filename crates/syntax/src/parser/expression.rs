@@ -240,8 +240,18 @@ impl Parser<'_> {
                 return parser.refuse(name.span, &message, "remove one of the two");
             }
             parser.bump();
-            Ok(Argument { name: Some(name), value: parser.expression()? })
+            let is_list = parser.at(K::OpenBracket) && parser.text_of(name.span) == "levels";
+            Ok(Argument {
+                name: Some(name),
+                value: if is_list { parser.list_literal()? } else { parser.expression()? },
+            })
         })
+    }
+
+    fn list_literal(&mut self) -> Parse<Expr> {
+        let start = self.span();
+        let members = self.enclosed(Self::expression)?;
+        self.finish(start, ExprKind::List(members))
     }
 
     pub(super) fn path(&mut self) -> Parse<Path> {
