@@ -80,6 +80,12 @@ export class Editor {
     await page.keyboard.insertText(text);
   }
 
+  /** The file that the action makes the browser download. */
+  async download(action: () => Promise<unknown>) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
+    return readFileSync(await download.path());
+  }
+
   /** Saves by keyboard, and waits for it. */
   async save(page = this.page) {
     await page.keyboard.press("ControlOrMeta+s");

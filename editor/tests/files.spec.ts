@@ -1,0 +1,144 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import { expect, test } from "./fixture";
+
+const divider = (ohms: number) => `Se:battery(12) -> 1:loop -> R:top(${ohms}), R:bottom(4)\n`;
+const status = (page: Page) => page.getByRole("status", { name: "File" });
+const press = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true }).click();
+
+test("the gallery opens examples and files, and saving never replaces a file unasked", async ({ editor, page }) => {
+  editor.write("circuits/divider.bond", divider(2));
+  editor.write("taken.bond", divider(3));
+  await editor.serve();
+  await page.goto(editor.url);
+  const motor = page.getByRole("button", { name: /^dc_motor/ });
+  await expect
+    .poll(() => motor.locator("img").evaluate((img: HTMLImageElement) => img.naturalWidth))
+    .toBeGreaterThan(0);
+  await motor.click();
+  await editor.settled();
+  const example = editor.command("examples", "dc_motor", "-o", "-");
+  expect(await editor.text()).toBe(example);
+  expect(readdirSync(editor.folder).sort()).toEqual(["circuits", "taken.bond"]);
+
+  await page.keyboard.press("ControlOrMeta+s");
+  const name = page.getByRole("textbox", { name: "File name" });
+  await name.fill("taken");
+  await name.press("Enter");
+  await expect(page.getByRole("dialog")).toContainText("exists already");
+  expect(editor.read("taken.bond")).toBe(divider(3));
+  await name.fill("motor");
+  await name.press("Enter");
+  await expect(status(page)).toHaveText("Saved");
+  expect(editor.read("motor.bond")).toBe(example);
+
+  await press(page, "File");
+  await page.getByRole("menuitem", { name: "New" }).click();
+  await expect(page.getByRole("heading", { name: "untitled.bond" })).toBeVisible();
+  await editor.setText(divider(5));
+  await page.keyboard.press("ControlOrMeta+o");
+  await press(page, "circuits/divider.bond");
+  await expect.poll(() => editor.text()).toBe(divider(2));
+  await page.goBack();
+  await press(page, /^untitled.bond\s*unsaved work/);
+  await expect.poll(() => editor.text()).toBe(divider(5));
+
+  await page.keyboard.press("ControlOrMeta+Shift+s");
+  await name.fill("taken.bond");
+  await name.press("Enter");
+  await press(page, "Replace it");
+  await expect(status(page)).toHaveText("Saved");
+  expect(editor.read("taken.bond")).toBe(divider(5));
+  await expect.poll(() => readdirSync(editor.folder).sort()).toEqual(["circuits", "motor.bond", "taken.bond"]);
+});
+
+test("a file that changes on disk is reloaded, or the user is asked if both changed", async ({ editor, page }) => {
+  await editor.open(divider(1));
+  editor.write("model.bond", divider(2));
+  await expect.poll(() => editor.text()).toBe(divider(2));
+  await expect(status(page)).toHaveText("Saved");
+
+  await editor.setText(divider(3));
+  editor.write("model.bond", divider(4));
+  await expect(page.getByRole("region", { name: "Only on disk" })).toContainText("top(4)");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("ControlOrMeta+s");
+  await press(page, "Take the file’s");
+  expect([await editor.text(), editor.read("model.bond")]).toEqual([divider(4), divider(4)]);
+  await press(page, "Undo");
+  await expect.poll(() => editor.text()).toBe(divider(3));
+
+  editor.write("model.bond", divider(5));
+  await press(page, "Keep mine");
+  expect(editor.read("model.bond")).toBe(divider(5));
+  await editor.save();
+  expect(editor.read("model.bond")).toBe(divider(3));
+
+  rmSync(join(editor.folder, "model.bond"));
+  await expect(status(page)).toHaveText("Deleted from disk");
+  await editor.save();
+  expect(editor.read("model.bond")).toBe(divider(3));
+});
+
+test("a closed tab loses no work, and nor does a second tab", async ({ editor, page, context, browser }) => {
+  await editor.open(divider(1));
+  await editor.setText(divider(2));
+  await page.close();
+  const second = await context.newPage();
+  await second.goto(editor.url);
+  await expect(second.getByText("Unsaved work from last time was recovered")).toBeVisible();
+  expect(await editor.text(second)).toBe(divider(2));
+
+  await editor.setText(divider(3), second);
+  const third = await context.newPage();
+  await third.goto(editor.url);
+  await expect(second.getByRole("dialog", { name: "This model is open in another tab" })).toBeVisible();
+  await expect.poll(() => editor.text(third)).toBe(divider(3));
+
+  // Another browser has none of this one's storage, so it shows that the server keeps the work too.
+  const draft = ".model.bond.draft";
+  await expect.poll(() => existsSync(join(editor.folder, draft)) && editor.read(draft)).toContain("top(3)");
+  await third.close();
+  const elsewhere = await browser.newPage();
+  await elsewhere.goto(editor.url);
+  await expect.poll(() => editor.text(elsewhere)).toBe(divider(3));
+  await press(elsewhere, "Discard it");
+  await expect.poll(() => editor.text(elsewhere)).toBe(divider(1));
+  await expect.poll(() => readdirSync(editor.folder)).toEqual(["model.bond"]);
+  await elsewhere.close();
+});
+
+test("what is typed after the server was killed is recovered, even if the file changed", async ({ editor, page }) => {
+  editor.expectedErrors.push(/net::ERR_/);
+  await editor.open(divider(1));
+  const port = Number(new URL(editor.url).port);
+  await editor.stop();
+  await expect(page.getByText("The server has stopped")).toBeVisible();
+  await editor.setText(divider(2));
+  await page.keyboard.press("ControlOrMeta+s");
+  await expect(status(page)).toHaveText("Unsaved changes");
+
+  editor.write("model.bond", divider(3));
+  await editor.serve("model.bond", port);
+  await page.goto(editor.url);
+  await press(page, "Keep mine");
+  await editor.save();
+  expect(editor.read("model.bond")).toBe(divider(2));
+  await page.reload();
+  await expect(status(page)).toHaveText("Saved");
+});
+
+test("the user is told when work can be kept nowhere", async ({ editor, page }) => {
+  editor.expectedErrors.push(/net::ERR_/);
+  await page.addInitScript(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await editor.open(divider(1));
+  await editor.stop();
+  await editor.setText(divider(2));
+  await expect(page.getByText("Your changes cannot be kept")).toBeVisible();
+  expect(String(await editor.download(() => press(page, "Download the text")))).toBe(divider(2));
+});
