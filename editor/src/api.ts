@@ -58,3 +58,9 @@ export async function call<R extends keyof Routes>(route: R, body: Routes[R][0],
 export function download<R extends keyof Downloads>(route: R, body: Downloads[R], options?: Options) {
   return post(route, body, options);
 }
+
+/** The warnings and notes that come with an answer of `show`. */
+export function remarksOf(answer: Response): string[] {
+  const remarks = JSON.parse(decodeURIComponent(answer.headers.get("Halfarrow-Remarks") ?? "[]")) as Diagnostic[];
+  return remarks.map(({ message, help }) => (help ? `${message}; ${help}` : message));
+}

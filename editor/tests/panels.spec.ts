@@ -10,7 +10,9 @@ test("equations, transfer function and Bode plot follow the text, or say why not
   const panel = page.getByRole("tabpanel");
   // Without the invisible sign between factors.
   const fraction = async () =>
-    (await panel.locator(".equations mfrac > *").allTextContents()).map((part) => part.replaceAll("\u2062", ""));
+    (await panel.locator(".equations mfrac > *").allTextContents())
+      .slice(-2)
+      .map((part) => part.replaceAll("\u2062", ""));
 
   await page.getByRole("tab", { name: "Equations" }).click();
   await expect(panel.locator(".equations").first()).toContainText("capacitor");
@@ -67,7 +69,9 @@ test("every view is offered in its formats, and exports are those of the command
     await dialog.locator(`[value=${name}][type=radio]`).check();
     await expect(dialog.locator("footer button")).toHaveCount(formats.length);
   }
-  await dialog.getByRole("radio", { name: "Hoare triples" }).check();
-  await dialog.getByRole("button", { name: "XML" }).click();
-  await expect(dialog.getByRole("alert")).toContainText("chart");
+  await page.keyboard.press("Escape");
+  await editor.setText("Se:source(volts) -> R:load(1)");
+  await page.keyboard.press("ControlOrMeta+e");
+  await dialog.getByRole("button", { name: "PDF" }).click();
+  await expect(dialog.getByRole("alert")).toContainText("volts is not declared");
 });

@@ -24,10 +24,10 @@ test("users' text is never markup, and nothing comes from another origin", async
   await expectAsText(".cm-content");
   for (const name of ["Bode", "Transfer function", "Equations"]) {
     await page.getByRole("tab", { name }).click();
-    await expect(page.locator(".sheet")).toBeVisible();
+    await expect(page.locator(".typeset")).toBeVisible();
   }
   await page.getByRole("combobox", { name: "Form" }).selectOption("parameters");
-  await expectAsText(".sheet");
+  await expectAsText(".typeset");
 
   await editor.setText(`import "${markup}"\n`);
   await page.getByRole("tab", { name: "Problems" }).click();

@@ -1,6 +1,6 @@
 import { Download, LoaderCircle } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { asRefusal, download, type Refused } from "../api";
+import { asRefusal, download, type Refused, remarksOf } from "../api";
 import { closeDialog, showExport, useDialog } from "../frame/dialogs";
 import { Choices, requestFor, useChoices } from "../panels/choices";
 import { groups } from "../panels/views";
@@ -28,9 +28,10 @@ export function Export() {
     setRefusal(null);
     try {
       const request = { ...requestFor(view, state, useChoices.getState()), doc: state.doc, format };
-      offerDownload(name, await (await download("show", request, { signal })).blob());
+      const answer = await download("show", request, { signal });
+      offerDownload(name, await answer.blob());
       closeDialog();
-      tell(`\`${name}\` is in your downloads`);
+      tell(`\`${name}\` is in your downloads`, remarksOf(answer).at(0));
     } catch (error) {
       setRefusal({ view, why: asRefusal(error) });
       setBusy(null);

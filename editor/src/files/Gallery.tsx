@@ -1,5 +1,5 @@
 import { FilePen, FileText, Plus } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { download } from "../api";
 import type { Session } from "../protocol";
 import { Button, Prose } from "../theme";
@@ -36,12 +36,13 @@ function useDrawings(examples: Example[]) {
 
 export function Gallery({ session }: { session: Session }) {
   const [query, setQuery] = useState("");
-  const pictures = useDrawings(session.examples);
+  const simplestFirst = useMemo(() => session.examples.toSorted((a, b) => a.text.length - b.text.length), [session]);
+  const pictures = useDrawings(simplestFirst);
   const fits = (text: string) =>
     text.replaceAll("_", " ").toLowerCase().includes(query.replaceAll("_", " ").toLowerCase());
   const drafts = new Set([...session.drafts, ...pathsInBrowser()]);
   const files = [...new Set([...drafts, ...session.files])].filter(fits);
-  const examples = session.examples.filter(({ name, summary }) => fits(`${name} ${summary}`));
+  const examples = simplestFirst.filter(({ name, summary }) => fits(`${name} ${summary}`));
   return (
     <main className="gallery">
       <header>

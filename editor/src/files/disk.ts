@@ -25,8 +25,9 @@ export function takeTheirs(disk: Version) {
   rebase(disk);
 }
 
-export async function look() {
+async function look() {
   const { doc, opening } = useEditor.getState();
+  // The gallery has no file, and asks only to hear the server.
   if (!doc) return void (await call("poll", { path: "untitled.bond", stamp: null }));
   const known = useFile.getState().conflict ?? useFile.getState().base;
   const { stamp, text } = await call("poll", { path: doc.path, stamp: known.stamp });
@@ -48,6 +49,12 @@ export async function look() {
   }
 }
 
+/** The user may be back from changing a file that this one reads. */
+function readImportsAgain() {
+  const { doc } = useEditor.getState();
+  if (doc && /\b(import|table)\b/.test(doc.text)) useEditor.setState({ doc: { ...doc } });
+}
+
 /** Also finds out when the server has gone. Gives the function that stops it. */
 export function watchDisk() {
   let isLooking = false;
@@ -58,7 +65,11 @@ export function watchDisk() {
     isLooking = false;
   };
   const timer = setInterval(check, period);
-  return () => clearInterval(timer);
+  window.addEventListener("focus", readImportsAgain);
+  return () => {
+    clearInterval(timer);
+    window.removeEventListener("focus", readImportsAgain);
+  };
 }
 
 /** Waits for what the user has already asked for, and that includes a value that is still in its field. */

@@ -2,7 +2,7 @@
 
 import { type KeyboardEvent as KeyEvent, useState } from "react";
 import { flushSync } from "react-dom";
-import { allCommands, type Command, eventOf } from "../state/commands";
+import { allCommands, type Command } from "../state/commands";
 import { Dialog, Keys } from "../theme";
 import { closeDialog } from "./dialogs";
 
@@ -13,17 +13,17 @@ const rank = ({ group }: Command) => (order.includes(group) ? order.indexOf(grou
 const listed = () => allCommands().sort((a, b) => rank(a) - rank(b) || a.group.localeCompare(b.group));
 
 export function CommandPalette() {
-  const [commands] = useState(() => listed().filter(({ run, when }) => run && (when?.() ?? true)));
+  const [commands] = useState(() => listed().filter(({ run, when }) => run?.length === 0 && (when?.() ?? true)));
   const [query, setQuery] = useState("");
   const [at, setAt] = useState(0);
   const words = query.toLowerCase().split(" ");
   const found = commands.filter(({ group, label }) =>
     words.every((word) => `${group} ${label}`.toLowerCase().includes(word)),
   );
-  const choose = ({ run, keys }: Command) => {
+  const choose = ({ run }: Command) => {
     // The focus must be back where it was before the command acts.
     flushSync(closeDialog);
-    run?.(eventOf(keys.at(0) ?? ""));
+    run?.(new KeyboardEvent("keydown"));
   };
   const press = (event: KeyEvent) => {
     const stride = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];

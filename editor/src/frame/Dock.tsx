@@ -4,6 +4,7 @@ import { Bode, Equations, TransferFunction } from "../panels";
 import { ProblemCount, Problems } from "../panels/Problems";
 import { Simulation, Verify } from "../simulation";
 import { type Panel, showPanel, useCommands, useEditor } from "../state";
+import { isMac } from "../state/commands";
 import { IconButton } from "../theme";
 import { Boundary } from "./Boundary";
 
@@ -37,7 +38,8 @@ export const Dock = memo(function Dock() {
     ...tabs.map(({ id, label }, k) => ({
       label: `Show ${label}`,
       group: "View",
-      keys: [`Alt+${k + 1}`],
+      // On a Mac, Alt with a digit types a sign.
+      keys: [`${isMac ? "Ctrl" : "Alt"}+${k + 1}`],
       whileTyping: true,
       run: () => showPanel(id),
     })),

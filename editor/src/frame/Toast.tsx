@@ -9,7 +9,7 @@ export function Toast() {
   const { message } = useMessage();
   useEffect(() => {
     if (!message) return;
-    const timer = setTimeout(dismiss, message.isError ? 10_000 : 4000);
+    const timer = setTimeout(dismiss, message.isError || message.help ? 10_000 : 4000);
     return () => clearTimeout(timer);
   }, [message]);
   const Icon = message?.isError ? CircleAlert : Info;

@@ -71,7 +71,14 @@ function optionsOf(label: string, unit: string, strides: number[], curve: () => 
     cursor: { y: false, sync: { key: "bode" }, drag: { x: false } },
     series: [
       { label: "ω [rad/s]", value },
-      { label: `${label} [${unit}]`, value, stroke: themeValue("--series-1"), width: 2, points: { show: false } },
+      {
+        label: `${label} [${unit}]`,
+        value,
+        stroke: themeValue("--series-1"),
+        width: 2,
+        pxAlign: 0,
+        points: { show: false },
+      },
     ],
     axes: [
       { ...axis, size: 24, filter: (_, splits) => splits, values: (_, splits) => splits.map(decade) },

@@ -35,6 +35,14 @@ function Problem({ diagnostic, text }: { diagnostic: Diagnostic; text: string })
   return (
     <li className={severity}>
       <Icon size={17} role="img" aria-hidden={false} aria-label={severity} />
+      <span>
+        {" "}
+        {range && (
+          <Button look="quiet" onClick={() => reveal(range)}>
+            Line {text.slice(0, range[0]).split("\n").length}
+          </Button>
+        )}
+      </span>
       <details>
         <summary>
           <Prose text={message} />
@@ -46,11 +54,6 @@ function Problem({ diagnostic, text }: { diagnostic: Diagnostic; text: string })
         </summary>
         <pre>{rendered}</pre>
       </details>
-      {range && (
-        <Button look="quiet" onClick={() => reveal(range)}>
-          Line {text.slice(0, range[0]).split("\n").length}
-        </Button>
-      )}
     </li>
   );
 }

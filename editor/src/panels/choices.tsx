@@ -24,24 +24,34 @@ useEditor.subscribe(({ opening, doc }, before) => {
   if (opening !== before.opening || doc?.model !== before.doc?.model) useChoices.setState(usual);
 });
 
-const inputsOf = (inspection?: Inspection) => [...(inspection?.inputs ?? []), ...(inspection?.sources ?? [])];
+/** Stands for the model's own inputs or outputs, if it has several. No path has a space. */
+const all = "all declared";
 
-function ports(inspection: Inspection | undefined, { from, to }: Chosen) {
-  const inputs = inputsOf(inspection);
+/** The Bode panel draws one pair. */
+const several = (view: string, paths: string[] = []) => (view !== "bode" && paths.length > 1 ? [all] : []);
+
+const listOf = (path?: string) => (path && path !== all ? [path] : []);
+
+function ports(view: string, inspection: Inspection | undefined, { from, to }: Chosen) {
+  const { inputs = [], sources = [], outputs = [], plotted = [] } = inspection ?? {};
+  const starts = [...several(view, inputs), ...inputs, ...sources];
+  const ends = [...several(view, outputs), ...outputs, ...plotted];
   return {
-    from: inputs.find((path) => path === from) ?? inputs.at(0),
-    to: to ?? inspection?.outputs.at(0) ?? inspection?.plotted.at(0),
+    starts,
+    ends,
+    from: starts.find((path) => path === from) ?? starts.at(0),
+    to: to && to !== all ? to : ends.at(0),
   };
 }
 
 /** A request of `show`, but for its document and format. */
 export function requestFor(view: string, state: State, chosen: Chosen): Omit<Downloads["show"], "doc" | "format"> {
   const { takes } = views[view];
-  const { from, to } = ports(state.runnable?.inspection, chosen);
+  const { from, to } = ports(view, state.runnable?.inspection, chosen);
   return {
     view,
     settings: { ...state.runSettings, set: state.sliders },
-    ...(takes.includes("ports") && { from: from ? [from] : [], to: to ? [to] : [] }),
+    ...(takes.includes("ports") && { from: listOf(from), to: listOf(to) }),
     ...(takes.includes("point") && { at: chosen.at }),
     ...(takes.includes("numbers") && { numeric: chosen.numeric }),
     ...(view === "results" && { to: plottedOf(state) }),
@@ -87,18 +97,15 @@ export function Choices({ view }: { view: string }) {
   const chosen = useChoices();
   const inspection = useEditor((state) => state.runnable?.inspection);
   const scene = useEditor((state) => state.scene);
-  const outputs = useMemo(
-    () => [...(inspection?.outputs ?? []), ...(inspection?.plotted ?? []), ...variablesIn(scene)],
-    [inspection, scene],
-  );
+  const variables = useMemo(() => variablesIn(scene), [scene]);
   const { takes } = views[view];
-  const { from, to } = ports(inspection, chosen);
+  const { starts, ends, from, to } = ports(view, inspection, chosen);
   return (
     <>
       {takes.includes("ports") && (
         <>
-          <PathChoice label="Input" name="from" path={from} paths={inputsOf(inspection)} />
-          <PathChoice label="Output" name="to" path={to} paths={outputs} />
+          <PathChoice label="Input" name="from" path={from} paths={starts} />
+          <PathChoice label="Output" name="to" path={to} paths={[...ends, ...variables]} />
         </>
       )}
       {takes.includes("point") && (

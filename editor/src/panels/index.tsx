@@ -2,11 +2,11 @@ import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { showExport } from "../frame/dialogs";
 import { showPanel, useEditor } from "../state";
-import { Button, Notice } from "../theme";
+import { Button, Notice, Prose } from "../theme";
 import { BodePlot } from "./BodePlot";
 import { Choices, useChoices } from "./choices";
 import "./panels.css";
-import { Sheet } from "./Sheet";
+import { Typeset } from "./Typeset";
 import { useShown } from "./useShown";
 import { views } from "./views";
 
@@ -44,11 +44,20 @@ function ViewPanel({ view, children }: { view: string; children?: ReactNode }) {
           Export
         </Button>
       </div>
+      {shown && shown.remarks.length > 0 && (
+        <div className="shown-remarks" role="note">
+          {shown.remarks.map((text, k) => (
+            <div key={k}>
+              <Prose text={text} />
+            </div>
+          ))}
+        </div>
+      )}
       <div className="shown" aria-busy={isBusy} data-stale={isStale}>
         {!shown && (isBusy ? <Notice text="Working…" /> : <Unrunnable />)}
         {shown?.refusal && <Notice text={shown.refusal.message} help={shown.refusal.help} />}
         {json && <BodePlot json={json} />}
-        {html && <Sheet html={html} />}
+        {html && <Typeset html={html} />}
       </div>
     </>
   );

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { asRefusal, download, type Refused, useServer } from "../api";
+import { asRefusal, download, type Refused, remarksOf, useServer } from "../api";
 import { useEditor } from "../state";
 import { requestFor, useChoices } from "./choices";
 
@@ -7,6 +7,7 @@ export interface Shown {
   view: string;
   /** One for each format. */
   texts: string[] | null;
+  remarks: string[];
   refusal: Refused | null;
 }
 
@@ -25,13 +26,16 @@ export function useShown(view: string, formats: string[]): { shown: Shown | null
     if (!doc || isAway) return;
     let isLatest = true;
     const request = JSON.parse(asked) as ReturnType<typeof requestFor>;
-    const read = async (format: string) => (await download("show", { ...request, doc, format })).text();
+    const read = async (format: string) => {
+      const answer = await download("show", { ...request, doc, format });
+      return { text: await answer.text(), remarks: remarksOf(answer) };
+    };
     queue.current = queue.current.then(async () => {
       if (!isLatest) return;
       const about = { view: request.view, doc, asked };
       await Promise.all(formats.map(read)).then(
-        (texts) => setAnswer({ ...about, texts, refusal: null }),
-        (error: unknown) => setAnswer({ ...about, texts: null, refusal: asRefusal(error) }),
+        (all) => setAnswer({ ...about, texts: all.map(({ text }) => text), remarks: all[0].remarks, refusal: null }),
+        (error: unknown) => setAnswer({ ...about, texts: null, remarks: [], refusal: asRefusal(error) }),
       );
     });
     return () => void (isLatest = false);

@@ -6,7 +6,10 @@ export interface Command {
   group: string;
   /** Such as `Mod+Shift+z`, `Delete` or `?`: modifiers, then the event's `key`. `Mod` is Ctrl, or ⌘ on a Mac. */
   keys: string[];
-  /** Without it the command is only listed, as for a key or a gesture that a widget handles itself. */
+  /**
+   * Without it the command is only listed, as for a key or a gesture that a widget handles itself. One that takes no
+   * event is also in the command palette.
+   */
   run?: (event: KeyboardEvent) => unknown;
   /** While this is false, the key is left to others. */
   when?: () => boolean;
@@ -34,7 +37,7 @@ export function allCommands(): Command[] {
   return [...registry].flatMap(({ current }) => current);
 }
 
-const isMac = /Mac|iPhone|iPad/.test(navigator.userAgent);
+export const isMac = /Mac|iPhone|iPad/.test(navigator.userAgent);
 
 function parts(keys: string) {
   return keys.split(/\+(?=.)/);
@@ -54,12 +57,6 @@ export function keyCaps(keys: string): string[] {
   return parts(keys).map((part) => caps[part] ?? (part.length === 1 ? part.toUpperCase() : part));
 }
 
-/** The press of a shortcut, for running its command by other means. */
-export function eventOf(keys: string) {
-  const modifiers = parts(keys);
-  return new KeyboardEvent("keydown", { key: modifiers.pop(), shiftKey: modifiers.includes("Shift") });
-}
-
 function matches(keys: string, event: KeyboardEvent) {
   const modifiers = parts(keys);
   const key = modifiers.pop()!;
@@ -68,6 +65,7 @@ function matches(keys: string, event: KeyboardEvent) {
   return (
     event.key.toLowerCase() === key.toLowerCase() &&
     modifiers.includes("Mod") === (isMac ? event.metaKey : event.ctrlKey) &&
+    (!isMac || modifiers.includes("Ctrl") === event.ctrlKey) &&
     modifiers.includes("Alt") === event.altKey &&
     (isSign || modifiers.includes("Shift") === event.shiftKey)
   );

@@ -10,8 +10,8 @@ export interface Message {
 export const useMessage = create<{ message: Message | null }>(() => ({ message: null }));
 
 /** Shows a passing message. */
-export function tell(text: string) {
-  useMessage.setState({ message: { text, help: null, isError: false } });
+export function tell(text: string, help: string | null = null) {
+  useMessage.setState({ message: { text, help, isError: false } });
 }
 
 /** Shows a refusal, an error or a sentence as a passing message. */

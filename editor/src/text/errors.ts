@@ -4,9 +4,21 @@ import { type Diagnostic as Mark, setDiagnostics } from "@codemirror/lint";
 import type { Diagnostic } from "../protocol";
 import { useEditor } from "../state";
 import { view } from "../state/buffer";
+import { piecesOf } from "../theme";
 
 /** Half-typed text is wrong at nearly every key, so new marks wait for a pause. */
 const pause = 350;
+
+function element(tag: string, className: string, children: (Node | string)[]) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function linesOf(...texts: string[]) {
+  const piece = (text: string, k: number) => (k % 2 ? element("code", "", [text]) : text);
+  return texts.filter(Boolean).map((text, k) => element("div", k ? "muted" : "", piecesOf(text).map(piece)));
+}
 
 function marksOf({ severity, message, help, labels }: Diagnostic): Mark[] {
   const { length } = view.state.doc;
@@ -14,7 +26,8 @@ function marksOf({ severity, message, help, labels }: Diagnostic): Mark[] {
     from: Math.min(range[0], length),
     to: Math.min(range[1], length),
     severity: k > 0 ? "hint" : severity === "note" ? "info" : severity,
-    message: [message, text, k === 0 && help].filter(Boolean).join("\n"),
+    message,
+    renderMessage: () => element("div", "prose", k === 0 ? linesOf(message, help ?? text) : linesOf(text, message)),
   }));
 }
 

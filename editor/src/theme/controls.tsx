@@ -24,18 +24,24 @@ export function IconButton({ label, keys, ...rest }: ButtonProps & { icon: Lucid
 
 /** Shortcuts that do the same. */
 export function Keys({ keys }: { keys: string[] }) {
+  const arrows = keys.filter((each) => each.includes("Arrow"));
+  const shown = arrows.length === 4 ? [arrows[0].replace(/Arrow\w+/, "Arrows")] : keys;
   return (
     <span className="keys">
-      {keys.map((each) => (
+      {shown.map((each) => (
         <kbd key={each}>{keyCaps(each).join("+")}</kbd>
       ))}
     </span>
   );
 }
 
-/** A message of the server's as a sentence, with what it has in backquotes as code. */
+/** A message of the server's as a sentence. Every second piece was in backquotes, and is code. */
+export function piecesOf(text: string) {
+  return text.replace(/^[a-z](?=[a-z]*[ ,:])/, (letter) => letter.toUpperCase()).split(/`([^`]*)`/);
+}
+
 export function Prose({ text }: { text: string }) {
-  const pieces = text.replace(/^[a-z](?=[a-z]*[ ,:])/, (letter) => letter.toUpperCase()).split(/`([^`]*)`/);
+  const pieces = piecesOf(text);
   return <span className="prose">{pieces.map((piece, k) => (k % 2 ? <code key={k}>{piece}</code> : piece))}</span>;
 }
 
@@ -80,7 +86,7 @@ export function Dialog({ title, isWide, onClose, children }: DialogProps) {
       className={isWide ? "dialog wide" : "dialog"}
       aria-labelledby={id}
       onCancel={onClose}
-      onClose={({ currentTarget }) => !onClose && currentTarget.isConnected && currentTarget.showModal()}
+      onClose={({ currentTarget }) => currentTarget.isConnected && (onClose ? onClose() : currentTarget.showModal())}
     >
       <header>
         <h2 id={id}>{title}</h2>

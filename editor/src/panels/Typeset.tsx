@@ -38,14 +38,14 @@ function takeFont(html: string) {
   document.fonts.add(new FontFace("Halfarrow Math", source[0]));
 }
 
-export function Sheet({ html }: { html: string }) {
+export function Typeset({ html }: { html: string }) {
   useEffect(() => takeFont(html), [html]);
   const contents = useMemo(() => {
     const page = new DOMParser().parseFromString(html.slice(html.indexOf("<body>")), "text/html");
     return [...page.body.children].map(copy);
   }, [html]);
   return (
-    <div className="sheet" tabIndex={0}>
+    <div className="typeset" tabIndex={0}>
       {contents}
     </div>
   );
