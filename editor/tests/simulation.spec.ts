@@ -193,6 +193,12 @@ experiment { stop = 10; plot tank.q }
   await enter(page, "Interval", "1e-12");
   await ran(page, /^Failed$/);
   await expect(messages).toContainText("passes the limit");
+
+  // Only the power overflows, and that is not plotted.
+  await enter(page, "Interval", "");
+  await editor.setText("Se:huge(1e200) -> R:load(1)\nexperiment { plot load.f }\n");
+  await ran(page);
+  expect(distance(await curve(page, "load.f"), () => 1e200)).toBe(0);
 });
 
 test("the time cursor shows power, a switch and a chart", async ({ editor, page }) => {

@@ -31,8 +31,8 @@ export function Remarks() {
           <strong>
             <Prose text={message} />
           </strong>
-          {help && <Prose text={help} />}
           <ShowInText range={labels[0]?.range} text={run.order.doc.text} />
+          {help && <Prose text={help} />}
         </p>
       ))}
     </div>

@@ -75,7 +75,7 @@ export function Slider({ parameter, written, isSource, isDisabled, memory, onRem
   return (
     <li className="slider">
       <span className="slider-name mono" title={description ? `${path}: ${description}` : path}>
-        {path}
+        {path.replace(/\.value$/, "")}
       </span>
       {written.kind === "truth" ? (
         <input

@@ -5,7 +5,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { themeValue } from "../theme";
 import { moveCursor } from "./cursor";
-import { clamp, formatNumber } from "./numbers";
+import { clamp, formatNumber, tidy } from "./numbers";
 import { drawOutline, type Outline, outlineOf } from "./outline";
 import type { Run } from "./run";
 import { type Span, useRuns } from "./store";
@@ -89,7 +89,7 @@ export class Chart {
   }
 
   private scaled(span: Span): Span {
-    return [span[0] / decadeOf(span), span[1] / decadeOf(span)];
+    return [tidy(span[0] / decadeOf(span)), tidy(span[1] / decadeOf(span))];
   }
 
   private outlines(pixels: number) {

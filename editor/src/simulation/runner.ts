@@ -50,10 +50,17 @@ function start(order: Order, isLong: boolean) {
   void run.perform(report).then(() => {
     timers.forEach(clearTimeout);
     if (!isActive()) return;
+    if (mayHaveFailedForSpares(run)) return start({ ...order, variables: order.needed }, get().isLong);
     const isLong = run.seconds * 1000 > LONG || run.ending === "cancelled";
     set({ ...showing(run), active: null, isLingering: false, isLong, revision: get().revision + 1 });
     follow();
   });
+}
+
+/** A power that nobody has asked for must not end a run by overflowing. */
+function mayHaveFailedForSpares({ ending, order, diagnostics }: Run) {
+  const hasSpares = order.variables.length > order.needed.length;
+  return ending === "failed" && hasSpares && diagnostics.some(({ message }) => message.includes("has no value"));
 }
 
 /** All the runs of one move of a slider are compared with the run from before it. */
