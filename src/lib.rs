@@ -32,6 +32,7 @@ mod error;
 mod event;
 mod model;
 mod options;
+mod rebind;
 mod report;
 mod results;
 mod show;

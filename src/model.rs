@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
 
-use halfarrow_model::{Flat, Override, Program, Refusal};
+use halfarrow_model::{Files, Flat, Override, Program, Refusal};
 use halfarrow_syntax::{self as syntax, Sources};
 
 use crate::disk::Disk;
@@ -18,6 +18,12 @@ use crate::{
 pub(crate) const STACK_BYTES: usize = 32 << 20;
 /// The name of the threads that are known to have such a stack.
 pub(crate) const LARGE_THREAD: &str = "halfarrow-worker";
+
+/// The characters of any `f64`, as [`Model::set`] writes it.
+const WIDEST_NUMBER: usize = 24;
+
+type Flatten =
+    fn(&Program, Option<&str>, &[Override], &dyn Files, &mut Sources) -> Result<halfarrow_model::Flattened, Refusal>;
 
 /// A parsed model. Cloning is cheap, and each clone has its own parameters.
 #[derive(Clone)]
@@ -209,13 +215,35 @@ impl Model {
         !self.forced.is_empty()
     }
 
+    /// Whether the two have the same texts and choices, bar the numbers that have been [set](Model::set).
+    pub(crate) fn differs_only_in_numbers(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.parsed.sources, &other.parsed.sources);
+        let is_same_file = |file| (ours.name(file), ours.text(file)) == (theirs.name(file), theirs.text(file));
+        (&self.selected, &self.forced) == (&other.selected, &other.forced)
+            && self.overrides.iter().map(without_number).eq(other.overrides.iter().map(without_number))
+            && ours.files().eq(theirs.files())
+            && ours.files().all(is_same_file)
+    }
+
     pub(crate) fn flatten(&self) -> Result<Flattened, Error> {
+        self.flatten_by(halfarrow_model::flatten, &self.overrides)
+    }
+
+    /// With the numbers that have been set as symbols.
+    pub(crate) fn flatten_with_knobs(&self) -> Result<Flattened, Error> {
+        // What is compiled holds spans, so no number may move the texts that come after it.
+        let padded =
+            |set: &Override| Override { path: set.path.clone(), value: format!("{:WIDEST_NUMBER$}", set.value) };
+        self.flatten_by(halfarrow_model::flatten_with_knobs, &Vec::from_iter(self.overrides.iter().map(padded)))
+    }
+
+    fn flatten_by(&self, flatten: Flatten, overrides: &[Override]) -> Result<Flattened, Error> {
         let started = Instant::now();
         let Parsed { program, sources, files, duration, .. } = &*self.parsed;
         on_large_stack(|| {
             let (disk, mut sources) = (Disk::within(self.parsed.folder.clone()), sources.clone());
             let selected = self.selected.as_deref();
-            let outcome = halfarrow_model::flatten(program, selected, &self.overrides, &disk, &mut sources);
+            let outcome = flatten(program, selected, overrides, &disk, &mut sources);
             let sources = Arc::new(sources);
             let mut flattened =
                 outcome.map_err(|Refusal { culprit, diagnostics }| Error::blaming(culprit, diagnostics, &sources))?;
@@ -238,6 +266,12 @@ impl fmt::Debug for Model {
         fields.field("files", &self.parsed.files).field("selected", &self.selected);
         fields.field("overrides", &self.overrides).finish_non_exhaustive()
     }
+}
+
+/// The path, and the value unless it is a number as [`Model::set`] writes it.
+fn without_number(set: &Override) -> (&str, Option<&str>) {
+    let is_number = set.value.parse().is_ok_and(|number: f64| number.is_finite() && format!("{number:?}") == set.value);
+    (&set.path, (!is_number).then_some(&set.value))
 }
 
 /// One clear sentence in place of a page of syntax errors.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use halfarrow_model::{Column, Names};
+use halfarrow_model::{Column, Flat, Names};
 use halfarrow_simulate::{self as simulate, Settings};
 use halfarrow_syntax::{self as syntax, Sources};
 
@@ -147,13 +147,25 @@ impl Simulation {
     /// # Errors
     /// The equations have no solution, the solver cannot go on, or an `assert` fails.
     pub fn stream(&self, observer: &mut (impl Observer + ?Sized)) -> Result<Statistics, Error> {
+        self.stream_by(observer, simulate::run)
+    }
+
+    pub(crate) fn flat(&self) -> &Flat {
+        &self.model.flat
+    }
+
+    pub(crate) fn stream_by(
+        &self,
+        observer: &mut (impl Observer + ?Sized),
+        run: impl FnOnce(&Flat, &[Column], &Settings, &mut dyn simulate::Observer) -> simulate::Outcome,
+    ) -> Result<Statistics, Error> {
         let Flattened { flat, sources, warnings, duration, .. } = &self.model;
         for warning in warnings {
             observer.diagnostic(warning.clone());
         }
         let (stop, wants_events) = (self.stop(), self.wants_events);
         let mut relay = Relay { observer, names: &flat.names, sources, stop, wants_events, rows: 0 };
-        let outcome = simulate::run(flat, &self.columns, &self.settings, &mut relay);
+        let outcome = run(flat, &self.columns, &self.settings, &mut relay);
         let statistics = Statistics::new(&outcome, relay.rows, *duration);
         let failure = |kind, errors| Error::new(kind, flat.names.trace_all(errors), sources);
         match outcome.ending {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::network::{Curve, Islands, Law, Network, Port, Scales, Schedule, Wave};
+use super::network::{Curve, Islands, Law, Network, Port, Scales, Schedule, Wave};
 
 const PADDING: &str = "for k in 1..36 { Se:pu[k](1) -> 1:pj[k] -> Diode:pd[k], R:pr[k](1), C:pc[k](k) }";
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::network::{Curve, Law, Network, Part, Port, Scales, Schedule, Wave};
+use super::network::{Curve, Law, Network, Part, Port, Scales, Schedule, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Values {

@@ -243,6 +243,7 @@ fn free_values(flat: &Flat, free: &[VarId], graph: &mut Graph) -> FxHashMap<Orig
 
 pub(crate) fn assemble(flat: &Flat, asked: &Asked) -> Assembly {
     let mut system = System::for_model(flat);
+    asked.premises.iter().for_each(|premises| system.graph.rest_on(premises));
     for (index, &value) in asked.params.iter().enumerate() {
         system.graph.param(ParamId::new(index), value);
     }

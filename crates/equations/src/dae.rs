@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, TableId, VarId};
+use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, Premises, TableId, VarId};
 use halfarrow_model::{Flat, Quantity, Role, Table, Test};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,6 +33,8 @@ pub struct Asked {
     pub free: Vec<VarId>,
     /// The values that the parameters are taken to have, or none for their own.
     pub params: Vec<f64>,
+    /// Where to record what is assumed of them, if they are to be rebound.
+    pub premises: Option<Premises>,
 }
 
 /// What a run computes besides the states. [`Program::express`] turns each into a program's terms.
@@ -115,9 +117,7 @@ impl Dae {
         let mut system = std::mem::take(&mut assembly.system);
         signals.agreements = resolve_shorts(flat, &mut system, &assembly, &settings).agreements;
         let Assembly { storages, translator, implicit_resistors, contacts, .. } = assembly;
-        let guesses = flat.guesses.iter();
-        let guesses =
-            guesses.filter_map(|&(var, value)| translator.unknown(var).zip(flat.exprs.constant(value))).collect();
+        let guesses = guesses(flat, &translator.unknowns);
 
         let findings = expose(flat, &mut system, &storages, depth)?;
         signals.agreements.extend(findings.agreements);
@@ -153,6 +153,16 @@ impl Dae {
         })
     }
 
+    /// Takes the parameters of a model that is built like its own, and for which its premises hold. Returns whether the
+    /// same states then suit it.
+    pub fn rebind(&mut self, flat: &Flat, params: &[f64]) -> bool {
+        let states = |dae: &Self| dae.candidates.choose(&dae.system, &dae.reduction, None, None);
+        let before = states(self);
+        Arc::make_mut(&mut self.system).graph.rebind(params);
+        self.guesses = guesses(flat, &self.translations);
+        states(self) == before
+    }
+
     /// The number of unknowns. A *point* has a value for each.
     pub fn unknowns(&self) -> usize {
         self.system.unknowns.len()
@@ -180,15 +190,19 @@ impl Dae {
 
     /// The amount of a state that goes with one unit of the effort or flow in which tolerances are given.
     pub fn capacity(&self, state: VarId) -> Capacity {
+        let capacity = self.capacity_of(state);
+        self.system.graph.constant(capacity).map_or(Capacity::Varying(capacity), Capacity::Constant)
+    }
+
+    pub(crate) fn capacity_of(&self, state: VarId) -> ExprId {
         let meaning = self.system.unknowns.get(state.index()).map(|unknown| unknown.meaning);
         let Some(Meaning::Quantity(node, Quantity::Stored)) = meaning else {
-            return Capacity::Constant(1.0);
+            return ExprId::ONE;
         };
         // Stored quantities are numbered together, each followed by its rate.
         let index = (state.index() - self.storages[0].stored.index()) / 2;
         debug_assert_eq!(self.storages[index].node, node);
-        let capacity = self.capacities[index];
-        self.system.graph.constant(capacity).map_or(Capacity::Varying(capacity), Capacity::Constant)
+        self.capacities[index]
     }
 
     pub fn rate(&self, state: VarId) -> VarId {
@@ -289,6 +303,10 @@ impl Dae {
         }
         (incidence, matching)
     }
+}
+
+fn guesses(flat: &Flat, translations: &[Option<VarId>]) -> FxHashMap<VarId, f64> {
+    flat.guesses.iter().filter_map(|&(var, value)| translations[var.index()].zip(flat.exprs.constant(value))).collect()
 }
 
 /// The unknowns in constraints, and whether any constraint holds a value that can jump.

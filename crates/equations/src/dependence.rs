@@ -249,6 +249,7 @@ fn may_agree(system: &System, agreement: &Agreement) -> bool {
     depends.any(Depends::HELD | Depends::TABLE)
         || depends.any(Depends::TIME)
             && [0.0, 1.3e-7, 1.7e-4, 0.023, 0.61].into_iter().all(|time| {
+                system.graph.pin(agreement.residual);
                 let mut known = Memo::default();
                 let [residual, magnitude] = [agreement.residual, agreement.magnitude]
                     .map(|expr| system.graph.evaluate(expr, &mut known, &NoTables, |_| time));

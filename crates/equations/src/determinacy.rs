@@ -117,6 +117,7 @@ fn floating(flat: &Flat, system: &mut System, rows: &[RowId], unknowns: &[VarId]
         let entries = partials.into_iter().filter_map(|(var, slope)| {
             // Small values keep an exponential law finite.
             let point = |leaf| if let Leaf::Var(var) = leaf { 0.01 * generic(var.0) } else { 0.37 };
+            system.graph.pin(slope);
             let value = system.graph.evaluate(slope, &mut known, &NoTables, point);
             let value = if value.is_finite() { value } else { generic(slope.0) };
             (value != 0.0).then_some(Entry { column: columns[&var], value, tag: false })

@@ -20,6 +20,9 @@ pub(crate) trait Algebra {
 
     /// `a - factor * b`, where an absent `a` is zero.
     fn reduced(&mut self, a: Option<Self::Tag>, factor: Self::Tag, b: Self::Tag) -> Self::Tag;
+
+    /// Hears whether `a - factor * b` was taken for zero.
+    fn compared(&mut self, _a: Self::Tag, _factor: Self::Tag, _b: Self::Tag, _cancels: bool) {}
 }
 
 impl Algebra for Graph {
@@ -32,6 +35,14 @@ impl Algebra for Graph {
     fn reduced(&mut self, a: Option<ExprId>, factor: ExprId, b: ExprId) -> ExprId {
         let product = self.mul(factor, b);
         self.sub(a.unwrap_or(ExprId::ZERO), product)
+    }
+
+    #[inline]
+    fn compared(&mut self, a: ExprId, factor: ExprId, b: ExprId, cancels: bool) {
+        if self.is_rebindable() {
+            let product = self.mul(factor, b);
+            self.note_difference([a, product], CANCELLATION, cancels);
+        }
     }
 }
 
@@ -259,7 +270,9 @@ impl<T: Copy> Matrix<T> {
                 };
                 let entry = &mut row.entries[place];
                 entry.value -= change;
-                if entry.value.abs() <= CANCELLATION * change.abs() {
+                let cancels = entry.value.abs() <= CANCELLATION * change.abs();
+                algebra.compared(entry.tag, tag, source.tag, cancels);
+                if cancels {
                     row.remove(place);
                     row.cancelled = true;
                     column.count -= 1;

@@ -11,7 +11,7 @@ use halfarrow_model::{Flat, Kind, Law, NameId};
 use halfarrow_syntax::{Diagnostic, Span};
 
 use crate::assemble::storage_of;
-use crate::dae::{Capacity, Dae, Written};
+use crate::dae::{Dae, Written};
 use crate::describe::Culprits;
 use crate::impulse::Impulses;
 use crate::incidence::Lists;
@@ -209,8 +209,10 @@ impl Dae {
             for term in system.terms(row) {
                 let size = match term.atom.factor() {
                     Factor::Unknown(var) => {
-                        let scale = if let Capacity::Constant(scale) = self.capacity(var) { scale } else { 0.0 };
-                        program.graph.number(FLOOR * scale * system.graph.constant(term.coefficient).unwrap_or(0.0))
+                        let scale = Some(self.capacity_of(var)).filter(|&scale| system.graph.constant(scale).is_some());
+                        let factors = [scale.unwrap_or(ExprId::ZERO), term.coefficient].map(|it| program.express(it));
+                        let floor = program.graph.number(FLOOR);
+                        factors.into_iter().fold(floor, |product, factor| program.graph.mul(product, factor))
                     }
                     Factor::Opaque(_) => program.combine(std::iter::once(term), false),
                 };
@@ -238,6 +240,12 @@ impl Check {
 }
 
 impl Instant {
+    /// Takes other values of the parameters, for which its premises hold.
+    pub fn rebind(&mut self, params: &[f64]) {
+        self.program.graph.rebind(params);
+        Arc::make_mut(&mut self.program.system).graph.rebind(params);
+    }
+
     /// Says which written values and sources a failed check sets against each other. `when` ends the sentence.
     pub fn conflict(&self, flat: &Flat, check: &Check, when: &str) -> Diagnostic {
         let (system, rows) = (&self.program.system, self.rows_behind(check));

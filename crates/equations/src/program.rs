@@ -11,6 +11,7 @@ use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::block::{Loop, Workspace};
+use crate::dae::Dae;
 use crate::describe::{Culprits, unknown_path};
 use crate::incidence::Lists;
 use crate::matching::Matching;
@@ -103,6 +104,12 @@ impl Program {
     pub fn open_loops(&mut self) -> Vec<ExprId> {
         self.known = self.vars.len();
         self.loops.drain(..).flat_map(|its| its.residuals).collect()
+    }
+
+    /// Takes the values of the parameters that its equations have been [given](Dae::rebind).
+    pub fn rebind(&mut self, dae: &Dae, params: &[f64]) {
+        self.graph.rebind(params);
+        self.system = dae.system.clone();
     }
 
     /// The expression for an unknown.

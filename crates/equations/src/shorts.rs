@@ -61,6 +61,11 @@ pub(crate) fn resolve_shorts(flat: &Flat, system: &mut System, assembly: &Assemb
     };
     let kept = peel(system.unknowns.len(), (0..rows.len()).map(RowId::new).collect(), bonds);
     let rows: Vec<&Row> = kept.into_iter().map(|k| &rows[k.index()]).collect();
+    let tags = || rows.iter().flat_map(|(_, terms)| terms).map(|&(_, tag)| tag);
+    if tags().any(|tag| system.graph.constant(tag).is_none()) {
+        // No constant node then shows what cancels.
+        tags().for_each(|tag| system.graph.pin(tag));
+    }
 
     let mut matrix = Matrix::new();
     let (mut columns, mut places) = (Vec::new(), FxHashMap::default());

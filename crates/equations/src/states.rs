@@ -26,7 +26,7 @@ pub struct Choice {
 
 #[derive(Clone, Copy)]
 enum Slope {
-    Constant(f64),
+    Constant(ExprId),
     /// An index into [`Candidates::slopes`].
     Varying(u32),
 }
@@ -36,8 +36,8 @@ enum Slope {
 pub(crate) struct Candidates {
     /// How often the constraint is differentiated, and its slopes.
     rows: Vec<(u8, Vec<(VarId, Slope)>)>,
-    /// How much a variable deserves to stay a state, and its natural scale.
-    merits: FxHashMap<VarId, (u8, f64)>,
+    /// How much a variable deserves to stay a state, and its capacity, which is its natural scale.
+    merits: FxHashMap<VarId, (u8, ExprId)>,
     pub slopes: Vec<ExprId>,
 }
 
@@ -77,10 +77,10 @@ impl Candidates {
                     Meaning::Signal(variable) if flat.variables[variable.index()].role != Role::Argument => 3,
                     _ => 1,
                 };
-                candidates.merits.insert(base, (merit, 1.0));
+                candidates.merits.insert(base, (merit, ExprId::ONE));
                 slopes.push((
                     base,
-                    system.graph.constant(slope).map(Slope::Constant).unwrap_or_else(|| {
+                    system.graph.constant(slope).map(|_| Slope::Constant(slope)).unwrap_or_else(|| {
                         Slope::Varying(*indices.entry(slope).or_insert_with(|| {
                             candidates.slopes.push(slope);
                             candidates.slopes.len() as u32 - 1
@@ -94,7 +94,7 @@ impl Candidates {
             if let (Some((_, scale)), halfarrow_model::Law::Linear(value)) =
                 (candidates.merits.get_mut(&storage.stored), storage.law)
             {
-                *scale = system.graph.constant(value).filter(|&value| value != 0.0).map_or(1.0, f64::abs);
+                *scale = value;
             }
         }
         candidates
@@ -124,10 +124,15 @@ impl Candidates {
             for (_, row) in self.rows.iter().filter(|(times, _)| *times >= level) {
                 let entries = row.iter().filter_map(|&(var, slope)| {
                     let (value, tag) = match slope {
-                        Slope::Constant(value) => (value, false),
+                        Slope::Constant(slope) => (system.graph.constant(slope)?, false),
                         Slope::Varying(k) => (slopes.map_or(generic(k), |slopes| slopes[k as usize]), true),
                     };
-                    Some(Entry { column: *columns.get(&var)?, value: value * self.merits[&var].1, tag })
+                    let (column, scale) = (*columns.get(&var)?, system.graph.constant(self.merits[&var].1));
+                    Some(Entry {
+                        column,
+                        value: value * scale.filter(|&scale| scale != 0.0).map_or(1.0, f64::abs),
+                        tag,
+                    })
                 });
                 matrix.add_row(entries, |_| true);
             }

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::premises::Tie;
 use crate::{Binary, Unary, select, typed_id};
 
 typed_id!(
@@ -72,6 +73,18 @@ impl Node {
             Self::Unary(_, a) | Self::Lookup(_, _, a) => ([a, unused, unused], 1),
             Self::Binary(_, a, b) => ([a, b, unused], 2),
             Self::Select(a, b, c) => ([a, b, c], 3),
+        }
+    }
+
+    /// The value of a constant node, given those of its operands. A number's is not in the node.
+    #[inline]
+    pub(crate) fn value(self, params: &[f64], operand: impl Fn(ExprId) -> f64) -> Option<f64> {
+        match self {
+            Self::Leaf(Leaf::Param(param)) => Some(params[param.index()]),
+            Self::Unary(op, a) => Some(op.apply(operand(a))),
+            Self::Binary(op, a, b) => Some(op.apply(operand(a), operand(b))),
+            Self::Select(condition, yes, no) => Some(select(operand(condition), operand(yes), operand(no))),
+            Self::Leaf(_) | Self::Lookup(..) => None,
         }
     }
 
@@ -147,6 +160,7 @@ pub struct Graph {
     recent_numbers: Box<[(u64, ExprId); 256]>,
     vars: Vec<u32>,
     others: FxHashMap<Node, ExprId>,
+    pub(crate) tie: Option<Box<Tie>>,
 }
 
 impl Default for Graph {
@@ -158,6 +172,7 @@ impl Default for Graph {
             recent_numbers: Box::new([(0, ExprId::ZERO); 256]),
             vars: Vec::new(),
             others: FxHashMap::default(),
+            tie: None,
         };
         for value in [0.0, 1.0, -1.0] {
             graph.push(Node::Leaf(Leaf::Number), Depends::NOTHING, value);
@@ -213,6 +228,22 @@ impl Graph {
     /// The symbol of a parameter. The first call fixes its value.
     pub fn param(&mut self, param: ParamId, value: f64) -> ExprId {
         self.hashed(Node::Leaf(Leaf::Param(param)), Depends::PARAM, value)
+    }
+
+    /// Gives the parameters other values, and with them every constant.
+    pub fn rebind(&mut self, params: &[f64]) {
+        for id in (0..self.size()).map(ExprId::new) {
+            if self.follows_params(id) {
+                let value = self.node(id).value(params, |operand| self.entries[operand.index()].value);
+                self.entries[id.index()].value = value.unwrap_or(f64::NAN);
+            }
+        }
+    }
+
+    /// Whether the two differ in nothing but the values of their parameters.
+    pub fn is_built_like(&self, other: &Self) -> bool {
+        let form = |graph: &Self, id| (graph.node(id), graph.literal(id).map(f64::to_bits));
+        self.size() == other.size() && (0..self.size()).map(ExprId::new).all(|id| form(self, id) == form(other, id))
     }
 
     pub fn held(&mut self, held: HeldId) -> ExprId {
@@ -387,13 +418,9 @@ impl Graph {
             }
             (user, listed) = (entry.next_user, listed + 1);
         }
-        let value = |id: ExprId| self.entries[id.index()].value;
-        let value = match node {
-            _ if depends.any(Depends::VARYING) => f64::NAN,
-            Node::Unary(op, a) => op.apply(value(a)),
-            Node::Binary(op, a, b) => op.apply(value(a), value(b)),
-            Node::Select(condition, yes, no) => select(value(condition), value(yes), value(no)),
-            Node::Leaf(_) | Node::Lookup(..) => f64::NAN,
+        let value = match depends.any(Depends::VARYING) {
+            true => f64::NAN,
+            false => node.value(&[], |operand| self.entries[operand.index()].value).unwrap_or(f64::NAN),
         };
         if listed == LISTED_USERS {
             return self.hashed(node, depends, value);
@@ -432,6 +459,9 @@ impl Graph {
         let id = ExprId::new(self.size());
         self.entries.push(Entry { node, value, first_user: NONE, next_user: NONE });
         self.depends.push(depends);
+        if self.tie.is_some() {
+            self.record(id, value);
+        }
         id
     }
 }

@@ -11,6 +11,7 @@ mod graph;
 mod machine;
 mod native;
 mod op;
+mod premises;
 mod tape;
 mod walk;
 
@@ -19,6 +20,7 @@ pub use gradients::{Gradients, Scaled, Slope};
 pub use graph::{Depends, ExprId, Graph, HeldId, Leaf, Node, ParamId, TableId, VarId};
 pub use machine::{Evaluator, Machine};
 pub use op::{Binary, NoTables, Tables, Unary, select};
+pub use premises::Premises;
 pub use tape::{Layout, Segment, Tape, TapeBuilder};
 pub use walk::Memo;
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::batch::Program;
 use crate::native::Compiler;
 use crate::tape::Extent;
-use crate::{Segment, Tables, Tape};
+use crate::{Graph, Segment, Tables, Tape};
 
 /// How a [`Machine`] runs its segments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,17 @@ struct Usage {
     queued: bool,
 }
 
+impl Usage {
+    fn new(evaluator: Evaluator) -> Self {
+        let review_at = match evaluator {
+            Evaluator::Auto => FIRST_REVIEW,
+            Evaluator::Batched => 1,
+            Evaluator::Interpreter | Evaluator::Native => 0,
+        };
+        Self { tier: Tier::Interpreted, runs: 0, review_at, queued: false }
+    }
+}
+
 /// A tape with the values of its slots.
 pub struct Machine {
     tape: Tape,
@@ -82,13 +93,8 @@ impl Machine {
         // Fresh zeros take no memory until a segment runs.
         let mut slots = vec![0.0; (tape.first_result + tape.code.len()) as usize];
         slots[..tape.first_result as usize].copy_from_slice(&mem::take(&mut tape.start_values));
-        let review_at = match evaluator {
-            Evaluator::Auto => FIRST_REVIEW,
-            Evaluator::Batched => 1,
-            Evaluator::Interpreter | Evaluator::Native => 0,
-        };
         let mut machine = Self {
-            usage: vec![Usage { tier: Tier::Interpreted, runs: 0, review_at, queued: false }; tape.segments.len()],
+            usage: vec![Usage::new(evaluator); tape.segments.len()],
             tape,
             evaluator,
             slots,
@@ -104,6 +110,21 @@ impl Machine {
             machine.compile_queue();
         }
         machine
+    }
+
+    /// Takes the constants anew from the graph that the tape was built from, and sets the inputs to zero. Machine code
+    /// loads its constants, so it stays. Batches hold copies, so they are planned again.
+    pub fn rebind(&mut self, graph: &Graph) {
+        self.inputs_mut().fill(0.0);
+        for &(slot, id) in &self.tape.followers {
+            self.slots[slot as usize] = graph.constant(id).unwrap_or(f64::NAN);
+        }
+        for usage in self.usage.iter_mut().filter(|usage| matches!(usage.tier, Tier::Batched(_))) {
+            *usage = Usage { queued: usage.queued, ..Usage::new(self.evaluator) };
+        }
+        self.programs.clear();
+        self.unpublished.clear();
+        self.slots.truncate((self.tape.first_result + self.tape.code.len()) as usize);
     }
 
     /// The inputs, as the tape's [`Layout`](crate::Layout) orders them.
@@ -131,7 +152,7 @@ impl Machine {
 
     /// Treats a segment that has not run yet as one that runs often, so that its batches are planned now.
     pub fn anticipate(&mut self, segment: Segment) {
-        if self.evaluator == Evaluator::Auto {
+        if self.evaluator == Evaluator::Auto && self.usage[segment.index()].runs == 0 {
             self.usage[segment.index()].runs = FIRST_REVIEW;
             self.review(segment);
         }

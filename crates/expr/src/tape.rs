@@ -49,6 +49,8 @@ pub struct Tape {
     pub(crate) layout: Layout,
     /// The inputs, all zero, and the constants.
     pub(crate) start_values: Vec<f64>,
+    /// If the graph can be rebound: the constants that follow its parameters.
+    pub(crate) followers: Vec<(Slot, ExprId)>,
     pub(crate) first_result: Slot,
     pub(crate) code: Code,
     pub(crate) outputs: Vec<Slot>,
@@ -92,6 +94,7 @@ impl<'a> TapeBuilder<'a> {
         let tape = Tape {
             layout,
             start_values: vec![0.0; layout.inputs()],
+            followers: Vec::new(),
             first_result: 0,
             code: Code::default(),
             outputs: Vec::new(),
@@ -152,7 +155,7 @@ impl<'a> TapeBuilder<'a> {
         self.emitted.fold(
             &mut Emitter { graph, tape: &mut self.tape },
             root,
-            |emitter, id| graph.constant(id).map(|value| emitter.constant(value)),
+            |emitter, id| graph.constant(id).map(|value| emitter.constant_node(id, value)),
             |emitter, emitted, id| emitter.operation(graph.node(id), emitted),
         )
     }
@@ -186,8 +189,12 @@ impl Emitter<'_> {
             Node::Leaf(Leaf::Number | Leaf::Param(_)) => unreachable!("constants are not operations"),
             Node::Unary(op, a) => self.push(op.into(), [emitted.of(a), 0, 0]),
             Node::Binary(op, a, b) => match (op, self.graph.constant(b)) {
-                (Binary::Pow, Some(0.5)) => self.push(Unary::Sqrt.into(), [emitted.of(a), 0, 0]),
+                (Binary::Pow, Some(0.5)) => {
+                    self.graph.pin(b);
+                    self.push(Unary::Sqrt.into(), [emitted.of(a), 0, 0])
+                }
                 (Binary::Pow, Some(n)) if n.fract() == 0.0 && (1.0..=HIGHEST_PRODUCT).contains(&n.abs()) => {
+                    self.graph.pin(b);
                     self.whole_power(emitted.of(a), n as i32)
                 }
                 _ => self.push(op.into(), [emitted.of(a), emitted.of(b), 0]),
@@ -208,6 +215,14 @@ impl Emitter<'_> {
             }
         };
         self.push(op, [a, b, 0])
+    }
+
+    fn constant_node(&mut self, id: ExprId, value: f64) -> Slot {
+        let slot = self.constant(value);
+        if self.graph.is_rebindable() && self.graph.follows_params(id) {
+            self.tape.followers.push((slot, id));
+        }
+        slot
     }
 
     fn constant(&mut self, value: f64) -> Slot {

@@ -170,7 +170,10 @@ impl Graph {
             |_, _| None,
             |_, done, id| match source.node(id) {
                 Node::Leaf(Leaf::Number) => self.number(source.constant(id).unwrap_or(f64::NAN)),
-                Node::Leaf(Leaf::Param(param)) => self.param(param, source.constant(id).unwrap_or(f64::NAN)),
+                Node::Leaf(Leaf::Param(param)) => {
+                    source.tie.iter().for_each(|tie| self.rest_on(&tie.premises));
+                    self.param(param, source.constant(id).unwrap_or(f64::NAN))
+                }
                 Node::Leaf(Leaf::Time) => ExprId::TIME,
                 Node::Leaf(Leaf::Held(held)) => self.held(held),
                 Node::Leaf(Leaf::Var(source_var)) => var(self, source_var),

@@ -52,7 +52,7 @@ pub struct Flat {
     pub inputs: Vec<VarId>,
     /// The main model's outputs, in order.
     pub outputs: Vec<VarId>,
-    /// The main model's parameters, indexed by `ParamId`.
+    /// The main model's parameters and any [knobs](crate::flatten_with_knobs), indexed by `ParamId`.
     pub params: Vec<Param>,
     pub experiment: Experiment,
     pub(crate) index: VariableIndex,

@@ -12,6 +12,7 @@ mod flat;
 mod flatten;
 mod hybrid;
 mod incidence;
+mod likeness;
 pub mod limits;
 mod lookup;
 mod modes;
@@ -103,7 +104,31 @@ pub fn flatten(
     files: &dyn Files,
     sources: &mut Sources,
 ) -> Result<Flattened, Refusal> {
-    let resolved = resolve::resolve(program, model, overrides, files, sources)?;
+    flatten_resolved(resolve::resolve(program, model, overrides, files, sources)?, sources)
+}
+
+/// As [`flatten`], but each override that is a plain number becomes a *knob*: a symbol among the parameters. Other
+/// numbers then give a model that [is built alike](Flat::is_built_like), unless they shape it.
+///
+/// # Errors
+/// As for [`flatten`].
+pub fn flatten_with_knobs(
+    program: &Program,
+    model: Option<&str>,
+    overrides: &[Override],
+    files: &dyn Files,
+    sources: &mut Sources,
+) -> Result<Flattened, Refusal> {
+    let mut resolved = resolve::resolve(program, model, overrides, files, sources)?;
+    for set in &mut resolved.overrides {
+        if let template::ExprKind::Number(number) = set.value.kind {
+            set.value.kind = template::ExprKind::Knob(number);
+        }
+    }
+    flatten_resolved(resolved, sources)
+}
+
+fn flatten_resolved(resolved: template::Resolved, sources: &Sources) -> Result<Flattened, Refusal> {
     match flatten::flatten(&resolved) {
         Ok(flat) => Ok(Flattened { flat, warnings: resolved.warnings }),
         Err(errors) => Err(Refusal::new([errors, resolved.warnings].concat(), &resolved.override_texts, sources)),

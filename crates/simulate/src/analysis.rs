@@ -19,6 +19,7 @@ pub fn analyse(flat: &Flat) -> Analysis {
         // So that the position of every diode is known.
         logs_events: true,
         keeps_point: false,
+        is_kept: false,
     };
     match Plant::new(flat, &[], setup) {
         Ok(mut plant) => {

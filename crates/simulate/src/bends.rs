@@ -70,6 +70,12 @@ impl Bends {
         self.kinds.is_empty()
     }
 
+    /// Forgets the run so far.
+    pub fn forget(&mut self) {
+        self.peaks.fill(f64::NEG_INFINITY);
+        self.restart();
+    }
+
     /// Call when the arguments may have jumped.
     pub fn restart(&mut self) {
         self.times = [None; 2];

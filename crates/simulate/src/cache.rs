@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use halfarrow_equations::Dae;
 use halfarrow_expr::VarId;
+use halfarrow_model::Flat;
 use rustc_hash::FxHashMap;
 
 use crate::compiler::Compiler;
 use crate::fault::Failure;
 use crate::instant::InstantSolver;
 use crate::mode::{Mode, Recipe};
+use crate::stepper::Seat;
 
 /// All that is cached stays within about this many bytes, unless one family alone takes more.
 const MOST_BYTES: usize = 256 << 20;
@@ -19,12 +21,13 @@ const MOST_MODES_IN_A_FAMILY: usize = 32;
 type Positions = Vec<u64>;
 
 /// All that is compiled for one position of the hard switches.
-struct Family {
+pub(crate) struct Family<D = Rc<Dae>, S = Seat> {
     positions: Positions,
-    dae: Rc<Dae>,
-    /// The most recently used last. The plant's own is not among them.
-    #[expect(clippy::vec_box, reason = "a mode is large, and changes places at every event")]
-    modes: Vec<Box<Mode>>,
+    dae: D,
+    /// The most recently used last. The plant's own is not among them. A mode is large, and moves at every event.
+    modes: Vec<Box<Mode<S>>>,
+    /// Only if it is to be kept for another run.
+    start: Option<Box<InstantSolver>>,
     /// One for each set of written variables.
     jumps: Vec<(Vec<VarId>, InstantSolver)>,
     /// For a switch that has moved from here, the diodes that moved in its wake the last time.
@@ -35,7 +38,33 @@ struct Family {
 impl Family {
     fn bytes(&self) -> usize {
         let modes: usize = self.modes.iter().map(|mode| mode.bytes()).sum();
-        self.dae.bytes() + modes + self.jumps.iter().map(|(_, solver)| solver.bytes()).sum::<usize>()
+        let solvers = self.jumps.iter().map(|(_, solver)| solver).chain(self.start.as_deref());
+        self.dae.bytes() + modes + solvers.map(InstantSolver::bytes).sum::<usize>()
+    }
+
+    fn shelve(self) -> Option<Shelved> {
+        let Self { positions, dae, modes, start, jumps, .. } = self;
+        let modes = modes.into_iter().map(|mode| Box::new(mode.afresh())).collect();
+        Some(Family { positions, dae: Rc::into_inner(dae)?, modes, start, jumps, wakes: Vec::new(), last_use: 0 })
+    }
+}
+
+/// A family between runs.
+pub(crate) type Shelved = Family<Dae, ()>;
+
+impl Shelved {
+    fn rebind(self, flat: &Flat, params: &[f64]) -> Option<Family> {
+        let Self { positions, mut dae, modes, mut start, mut jumps, wakes, last_use } = self;
+        dae.rebind(flat, params).then_some(())?;
+        let rebind = |mut mode: Box<Mode<()>>| {
+            mode.program.rebind(&dae, params);
+            mode.kernel.rebind(&mode.program);
+            Box::new(mode.afresh())
+        };
+        let modes = modes.into_iter().map(rebind).collect();
+        let solvers = jumps.iter_mut().map(|(_, solver)| solver).chain(start.as_deref_mut());
+        solvers.for_each(|solver| solver.rebind(params));
+        Some(Family { positions, dae: Rc::new(dae), modes, start, jumps, wakes, last_use })
     }
 }
 
@@ -48,12 +77,29 @@ pub(crate) struct Cache<'a> {
     wanted: Positions,
     uses: u64,
     most_bytes: usize,
+    pub starts_coupled: bool,
 }
 
 impl<'a> Cache<'a> {
     pub fn new(compiler: Compiler<'a>) -> Self {
         let (families, places, wanted) = Default::default();
-        Self { compiler, families, places, present: 0, wanted, uses: 0, most_bytes: MOST_BYTES }
+        Self { compiler, families, places, present: 0, wanted, uses: 0, most_bytes: MOST_BYTES, starts_coupled: false }
+    }
+
+    /// With the families of an earlier run, whose premises hold for the parameters, unless they need other states.
+    pub fn rebound(compiler: Compiler<'a>, shelved: Vec<Shelved>, params: &[f64]) -> Option<Self> {
+        let families: Option<Vec<_>> = shelved.into_iter().map(|family| family.rebind(compiler.flat, params)).collect();
+        let families = families?;
+        let places = families.iter().map(|family| family.positions.clone()).zip(0..).collect();
+        Some(Self { families, places, ..Self::new(compiler) })
+    }
+
+    /// Ends a run in which `mode` was the plant's. Also gives roughly the memory that the families hold.
+    pub fn shelve(mut self, mode: Box<Mode>) -> (Compiler<'a>, Vec<Shelved>, usize) {
+        self.families[self.present].modes.push(mode);
+        self.families.retain(|family| self.places.contains_key(&family.positions));
+        let bytes = self.families.iter().map(Family::bytes).sum();
+        (self.compiler, self.families.into_iter().filter_map(Family::shelve).collect(), bytes)
     }
 
     /// The relations whose values decide the equations.
@@ -73,9 +119,24 @@ impl<'a> Cache<'a> {
         self.compiler.hard.chunks(64).zip(positions).all(|(relations, &present)| word(relations, held) == present)
     }
 
-    /// The first mode of all.
+    /// The first mode of a run.
     pub fn first(&mut self, held: &[f64], is_coupled: bool) -> Result<Box<Mode>, Failure> {
-        let dae = self.compiler.derive(held, self.compiler.depth)?;
+        self.starts_coupled = is_coupled;
+        self.want(held);
+        if let Some(&place) = self.places.get(&self.wanted) {
+            let dae = self.families[place].dae.clone();
+            let choice = dae.choose_states(self.compiler.flat).map_err(Failure::singular)?;
+            let recipe = Recipe { choice, is_coupled, surfaces: Vec::new() };
+            self.present = place;
+            return self.take(place, |its| *its == recipe).map_or_else(|| self.compiler.compile(&dae, recipe, &[]), Ok);
+        }
+        let hard = self.compiler.hard.len();
+        let dae = self.compiler.derive(held, self.compiler.depth);
+        if !self.families.is_empty() && self.compiler.switching.hard(self.compiler.flat).len() != hard {
+            self.families.clear();
+            self.places.clear();
+        }
+        let dae = dae?;
         let mode = self.compiler.usual_mode(&dae, is_coupled)?;
         self.present = self.add_family(held, dae);
         Ok(mode)
@@ -137,7 +198,7 @@ impl<'a> Cache<'a> {
         let jumps = &self.families[self.present].jumps;
         let place = jumps.iter().position(|(its, _)| its.iter().copied().eq(written.clone())).unwrap_or_else(|| {
             let (dae, written) = (self.dae(), written.collect::<Vec<_>>());
-            let solver = self.compiler.timed(|compiler| compiler.jump(&dae, &written));
+            let solver = self.compiler.timed(|compiler| compiler.solver(&dae, dae.jump(compiler.flat, &written)));
             let jumps = &mut self.families[self.present].jumps;
             if jumps.len() == MOST_MODES_IN_A_FAMILY {
                 jumps.remove(0);
@@ -146,6 +207,11 @@ impl<'a> Cache<'a> {
             jumps.len() - 1
         });
         &mut self.families[self.present].jumps[place].1
+    }
+
+    /// Where the present family's solver for the start is kept.
+    pub fn start(&mut self) -> &mut Option<Box<InstantSolver>> {
+        &mut self.families[self.present].start
     }
 
     /// Stands for the present family, until any other is compiled.
@@ -184,13 +250,14 @@ impl<'a> Cache<'a> {
         next.kernel.held_mut().copy_from_slice(mode.kernel.held());
         let is_new = next.atol.is_empty();
         let family = &mut self.families[std::mem::replace(&mut self.present, place)];
-        if family.modes.len() == MOST_MODES_IN_A_FAMILY {
+        if family.modes.len() >= MOST_MODES_IN_A_FAMILY {
             family.modes.remove(0);
         }
         family.modes.push(std::mem::replace(mode, next));
         self.uses += 1;
         family.last_use = self.uses;
-        if is_new && self.compiler.compiled.is_multiple_of(1 + self.families.len() as u64 / 64) {
+        let compiled = self.compiler.compiled;
+        if is_new && compiled > 0 && compiled.is_multiple_of(1 + self.families.len() as u64 / 64) {
             self.evict();
         }
     }
@@ -218,6 +285,7 @@ impl<'a> Cache<'a> {
             positions,
             dae: Rc::new(dae),
             modes: Vec::new(),
+            start: None,
             jumps: Vec::new(),
             wakes: Vec::new(),
             last_use: self.uses,
@@ -249,6 +317,7 @@ mod tests {
             may_couple: true,
             logs_events: false,
             keeps_point: false,
+            is_kept: false,
         };
         let Ok(mut plant) = Plant::new(&flat, &[], setup) else { panic!("it does not start") };
         plant.cache.most_bytes = most_bytes;

@@ -1,6 +1,6 @@
 //! Compiles the modes of one model, and learns on the way which of its switches are hard.
 
-use halfarrow_equations::{Asked, Dae, Depth, Form, Program, Switching};
+use halfarrow_equations::{Asked, Dae, Depth, Form, Instant, Program, Switching};
 use halfarrow_expr::{HeldId, VarId};
 use halfarrow_model::{Control, Flat, Switch, Test};
 
@@ -29,6 +29,8 @@ pub(crate) struct Compiler<'a> {
     /// How many modes have been compiled, and in how long.
     pub compiled: u64,
     pub seconds: f64,
+    /// And how many starts and jumps.
+    pub instants: u64,
 }
 
 impl<'a> Compiler<'a> {
@@ -59,6 +61,7 @@ impl<'a> Compiler<'a> {
             may_couple: setup.may_couple,
             compiled: 0,
             seconds: 0.0,
+            instants: 0,
         }
     }
 
@@ -68,8 +71,9 @@ impl<'a> Compiler<'a> {
         follower.map(|&(relation, values)| (relation, values[1] != 0.0))
     }
 
-    pub fn jump(&self, dae: &Dae, written: &[VarId]) -> InstantSolver {
-        InstantSolver::new(dae, dae.jump(self.flat, written), &self.conventions)
+    pub fn solver(&mut self, dae: &Dae, instant: Instant) -> InstantSolver {
+        self.instants += 1;
+        InstantSolver::new(dae, instant, &self.conventions)
     }
 
     pub fn timed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {

@@ -24,6 +24,17 @@ use crate::{Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
 
 /// Simulates the model, and hands each row to the observer as soon as it is known.
 pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut dyn Observer) -> Outcome {
+    drive(flat, columns, settings, observer, |setup| Plant::new(flat, columns, setup)).0
+}
+
+/// Runs the plant that `start` gives, and hands it back if it started.
+pub(crate) fn drive<'a>(
+    flat: &'a Flat,
+    columns: &'a [Column],
+    settings: &'a Settings,
+    observer: &'a mut dyn Observer,
+    start: impl FnOnce(Setup) -> Result<Plant<'a>, Failure>,
+) -> (Outcome, Option<Plant<'a>>) {
     let began = Instant::now();
     let mut outcome = Outcome {
         ending: Ending::Complete,
@@ -33,23 +44,24 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         states: 0,
         events: 0,
         modes: 0,
+        was_compiled: true,
         work: Work::default(),
         compile_seconds: 0.0,
         solve_seconds: 0.0,
     };
-    let plant = Plant::new(flat, columns, Setup::new(settings, observer.wants_events()));
+    let plant = start(Setup::new(settings, observer.wants_events()));
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
     let early_compile_seconds = plant.as_ref().map_or(0.0, |plant| plant.cache.compiler.seconds);
     let mut run = match plant.and_then(|plant| Run::new(plant, columns, settings, observer)) {
         Ok(run) => run,
-        Err(failure) => return Outcome { ending: Ending::Failed(failure.diagnostics), ..outcome },
+        Err(failure) => return (Outcome { ending: Ending::Failed(failure.diagnostics), ..outcome }, None),
     };
     let ending = run.go();
     let ending = ending.and(run.release_row()).and(run.report_events()).err().unwrap_or(Ending::Complete);
     let Run { plant, stepper, .. } = &run;
     let late_compile_seconds = plant.cache.compiler.seconds - early_compile_seconds;
-    Outcome {
+    let outcome = Outcome {
         ending,
         time: run.now,
         method: stepper.method(),
@@ -57,10 +69,12 @@ pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut 
         states: plant.mode.recipe.choice.states.iter().filter(|&&state| plant.dae.is_counted(flat, state)).count(),
         events: run.events,
         modes: plant.cache.compiler.compiled,
+        was_compiled: plant.cache.compiler.compiled + plant.cache.compiler.instants > 0,
         work: stepper.work(),
         compile_seconds: outcome.compile_seconds + late_compile_seconds,
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,
-    }
+    };
+    (outcome, Some(run.plant))
 }
 
 /// Takes a plant that has just started to the stop time, or as far as it gets. `watch` sees it after every step.

@@ -171,6 +171,13 @@ impl Guards {
         (Self { guards, crossings, parts, changed, changed_at_once: 0, wanted, next_event: f64::INFINITY }, roots)
     }
 
+    /// Forgets the run so far.
+    pub fn forget(&mut self) {
+        self.changed.clear();
+        self.wanted.clear();
+        (self.changed_at_once, self.next_event) = (0, f64::INFINITY);
+    }
+
     /// Refuses `==` on values that change between events, which would hold at no time that a solver visits.
     pub fn check_equalities(flat: &Flat, graph: &Graph, relations: &[[ExprId; 2]]) -> Result<(), Diagnostic> {
         for (relation, &[argument, _]) in flat.relations.iter().zip(relations) {

@@ -46,6 +46,13 @@ impl InstantSolver {
         Self { instant, kernel, guards, settle, point, sources, checks, impulses }
     }
 
+    /// Leaves it as if it had just been compiled with these values of the parameters.
+    pub fn rebind(&mut self, params: &[f64]) {
+        self.instant.rebind(params);
+        self.kernel.rebind(&self.instant.program);
+        self.guards.forget();
+    }
+
     pub fn bytes(&self) -> usize {
         20_000 + 120 * self.instant.program.graph.size()
     }

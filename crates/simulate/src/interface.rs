@@ -107,6 +107,8 @@ pub struct Outcome {
     pub events: u64,
     /// How many modes were compiled.
     pub modes: u64,
+    /// False if what was [kept](crate::Kept) was all that it needed.
+    pub was_compiled: bool,
     pub work: Work,
     /// From the flat model to the kernel.
     pub compile_seconds: f64,

@@ -56,7 +56,9 @@ impl Jacobian {
         let pattern = Pattern { starts: vec![0], columns: Vec::with_capacity(8 * size as usize) };
         let (constants, (varying, timed, values)) = (Vec::with_capacity(8 * size as usize), Default::default());
         let mut jacobian = Self { pattern, constants, varying, timed, machine: None, values };
-        let graph = &mut program.graph;
+        // Its slopes hold the parameters as numbers, which a graph that outlasts them should not gather.
+        let mut copy = program.graph.is_rebindable().then(|| program.graph.without_premises());
+        let graph = copy.as_mut().unwrap_or(&mut program.graph);
         let mut gradients = Gradients::new(size, if may_link && size as usize > DENSE { WIDEST } else { usize::MAX });
         for (row, &root) in rates.iter().chain(&residuals).enumerate() {
             if row % BATCH == 0 {

@@ -78,6 +78,17 @@ impl Kernel {
         (kernel, routines)
     }
 
+    /// Leaves it as if it had just been made from the program, whose parameters have changed.
+    pub fn rebind(&mut self, program: &Program) {
+        let Self { machine, runners, solutions, anchor, unsolved, precision, layout: _, known: _, scratch: _ } = self;
+        machine.rebind(&program.graph);
+        runners.iter_mut().for_each(|runner| runner.forget(program));
+        solutions.fill(0.0);
+        anchor.fill(0.0);
+        unsolved.clear();
+        *precision = 0.0;
+    }
+
     /// The residuals of the loops that some expressions need.
     pub fn residuals_behind(program: &Program, roots: &[ExprId]) -> Vec<ExprId> {
         if program.loops.is_empty() {

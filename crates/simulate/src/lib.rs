@@ -23,6 +23,7 @@ mod instant;
 mod interface;
 mod jacobian;
 mod journal;
+mod kept;
 mod kernel;
 mod kinks;
 mod mode;
@@ -46,6 +47,7 @@ pub use analysis::analyse;
 pub use driver::run;
 pub use frozen::{Frozen, Values};
 pub use interface::*;
+pub use kept::{Kept, rerun};
 pub use snapshot::{At, Ports, Snapshot};
 
 /// Times that differ by less than this, relative to their size, are one instant.

@@ -70,7 +70,8 @@ pub(crate) struct Routines {
     pub capacities: Routine,
 }
 
-pub(crate) struct Mode {
+/// Between runs it has no seat, and can then go to another thread.
+pub(crate) struct Mode<S = Seat> {
     pub recipe: Recipe,
     pub program: Program,
     pub kernel: Kernel,
@@ -89,7 +90,7 @@ pub(crate) struct Mode {
     /// The absolute tolerance of each state.
     pub atol: Vec<f64>,
     /// Where its integrator waits while other modes run.
-    pub seat: Seat,
+    pub seat: S,
     pub jacobian: Option<Jacobian>,
     pub jacobian_plan: JacobianPlan,
     pub autonomous: bool,
@@ -97,6 +98,36 @@ pub(crate) struct Mode {
     /// Whether an `assert` or a `stop when` can trigger without an event.
     pub has_loose_triggers: bool,
     linear: Option<bool>,
+}
+
+impl<S> Mode<S> {
+    /// What was compiled, without anything that a run has learnt.
+    pub fn afresh<T: Default>(mut self) -> Mode<T> {
+        [&mut self.timers, &mut self.guards].into_iter().for_each(Guards::forget);
+        self.bends.forget();
+        Mode {
+            recipe: self.recipe,
+            program: self.program,
+            kernel: self.kernel,
+            routines: self.routines,
+            timers: self.timers,
+            guards: self.guards,
+            forcing: self.forcing,
+            bends: self.bends,
+            thresholds: self.thresholds,
+            mixture: self.mixture,
+            agreement_margins: self.agreement_margins,
+            clamps: self.clamps,
+            atol: Vec::new(),
+            seat: T::default(),
+            jacobian: None,
+            jacobian_plan: self.jacobian_plan,
+            autonomous: self.autonomous,
+            has_nonlinear_loops: self.has_nonlinear_loops,
+            has_loose_triggers: self.has_loose_triggers,
+            linear: None,
+        }
+    }
 }
 
 impl Mode {

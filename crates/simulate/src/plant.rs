@@ -37,6 +37,8 @@ pub(crate) struct Setup {
     pub logs_events: bool,
     /// Whether every unknown must be at hand, for a snapshot.
     pub keeps_point: bool,
+    /// Whether what is compiled is to serve other values of the parameters later.
+    pub is_kept: bool,
 }
 
 impl Setup {
@@ -49,6 +51,7 @@ impl Setup {
             may_couple: matches!(settings.method, Method::Auto | Method::Bdf | Method::Radau | Method::Rosenbrock),
             logs_events,
             keeps_point: false,
+            is_kept: false,
         }
     }
 }

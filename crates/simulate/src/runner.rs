@@ -38,12 +38,7 @@ impl Runner {
         degrees: &mut Memo<Degree>,
     ) -> Self {
         let its = &program.loops[index];
-        let shape = match its.degree {
-            Degree::Nonlinear => Shape::Nonlinear,
-            _ if its.slopes.iter().all(|&slope| program.graph.constant(slope).is_some()) => Shape::Constant,
-            _ => Shape::Linear,
-        };
-        let is_single = shape == Shape::Nonlinear && its.vars.len() == 1 && its.slopes.len() == 1;
+        let is_single = its.degree == Degree::Nonlinear && its.vars.len() == 1 && its.slopes.len() == 1;
         let fixed = fixed_parts(&program.graph, its, seen, degrees);
         let fixed = (builder.segment(fixed.iter().copied()), fixed.len());
         let residuals = builder.segment(its.residuals.iter().chain(its.slopes.iter().filter(|_| is_single)).copied());
@@ -55,8 +50,13 @@ impl Runner {
         };
         let slopes = (!is_single).then(|| unshared(&its.slopes));
         let segments = Segments { residuals, slopes, magnitudes: unshared(&its.magnitudes) };
-        let solver = Solver::new(Pattern { starts: its.starts.clone(), columns: its.columns.clone() }, shape);
+        let solver = solver(program, its);
         Self { index, vars: its.vars.clone(), fixed, segments, solver, tracker: Tracker::default() }
+    }
+
+    /// Forgets the factors and the slopes that it has worked out.
+    pub fn forget(&mut self, program: &Program) {
+        (self.solver, self.tracker) = (solver(program, &program.loops[self.index]), Tracker::default());
     }
 
     /// How much scratch space it needs.
@@ -90,6 +90,15 @@ impl Runner {
             equations.residuals(&undefined, &mut undefined.clone()).ok();
         })
     }
+}
+
+fn solver(program: &Program, its: &Loop) -> Solver {
+    let shape = match its.degree {
+        Degree::Nonlinear => Shape::Nonlinear,
+        _ if its.slopes.iter().all(|&slope| program.graph.constant(slope).is_some()) => Shape::Constant,
+        _ => Shape::Linear,
+    };
+    Solver::new(Pattern { starts: its.starts.clone(), columns: its.columns.clone() }, shape)
 }
 
 /// The largest parts of a loop's residuals and slopes that are free of its unknowns.

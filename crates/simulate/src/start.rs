@@ -5,7 +5,7 @@
 //! a switch, the start values are solved for again. So only the last positions bind them.
 
 use halfarrow_equations::{Asked, Depth, Start};
-use halfarrow_expr::{Depends, Evaluator, Leaf, Memo, NoTables};
+use halfarrow_expr::{Depends, Evaluator, Leaf, Memo, NoTables, Premises};
 use halfarrow_logic::{Logic, Phase};
 use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::nonlinear::Effort;
@@ -17,7 +17,6 @@ use crate::compiler::Compiler;
 use crate::cycles::fingerprint;
 use crate::fault::Failure;
 use crate::guards::{Band, Slack, decide, owners};
-use crate::instant::InstantSolver;
 use crate::journal::Journal;
 use crate::plant::{Plant, Setup};
 use crate::settling::Passage;
@@ -53,8 +52,19 @@ impl<'a> Plant<'a> {
     ) -> Result<Self, Failure> {
         let logic = Logic::new(flat);
         let columns = columns.iter().map(|column| column.expr).collect();
-        let asked = Asked { columns, reads: logic.reads().to_vec(), ..Asked::default() };
-        let mut cache = Cache::new(Compiler::new(flat, asked, &setup, !logic.targets().is_empty(), depth));
+        let premises = setup.is_kept.then(Premises::default);
+        let asked = Asked { columns, reads: logic.reads().to_vec(), premises, ..Asked::default() };
+        let cache = Cache::new(Compiler::new(flat, asked, &setup, !logic.targets().is_empty(), depth));
+        Self::in_first_mode(flat, logic, cache, setup, is_coupled)
+    }
+
+    pub fn in_first_mode(
+        flat: &'a Flat,
+        logic: Logic<'a>,
+        mut cache: Cache<'a>,
+        setup: Setup,
+        is_coupled: bool,
+    ) -> Result<Self, Failure> {
         let mut held = first_guess(flat);
         let mut mode = cache.first(&held, is_coupled).or_else(|failure| {
             let undecided = flat.switches.iter().map(|switch| switch.on.index());
@@ -94,7 +104,7 @@ impl<'a> Plant<'a> {
         })
     }
 
-    fn started(mut self) -> Result<Self, Failure> {
+    pub fn started(mut self) -> Result<Self, Failure> {
         let (mut tried, mut phase, mut has_opened) = (Vec::new(), Phase::First, false);
         // What such conditions give depends on the mode, so each round of logic needs its own start.
         self.passage.is_stepwise = !self.mode.routines.conditions.roots.is_empty();
@@ -201,20 +211,24 @@ impl<'a> Plant<'a> {
         }
         let (flat, dae) = (self.flat, self.dae.clone());
         let (mut point, mut contradiction) = (Vec::new(), None);
-        match dae.start(flat) {
-            Start::Direct(direct) => point = direct,
-            Start::Solved(instant) => {
-                let mut solver = InstantSolver::new(&dae, *instant, &self.cache.compiler.conventions);
-                solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
-                solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
-                contradiction = solver
-                    .failed_check(&self.lookups)
-                    .map(|failed| solver.contradiction(flat, &self.lookups, failed, "at the start"));
-                solver.point(&self.lookups, &mut point);
-                let required = solver.require(flat, &dae, &self.lookups, &point, &self.mode.recipe.choice.states);
-                required.map_err(|failure| contradiction.take().unwrap_or(failure))?;
-                self.mode.kernel.held_mut().copy_from_slice(solver.kernel.held());
+        let solver = self.cache.start().take().or_else(|| match dae.start(flat) {
+            Start::Direct(direct) => {
+                point = direct;
+                None
             }
+            Start::Solved(instant) => Some(Box::new(self.cache.compiler.solver(&dae, *instant))),
+        });
+        if let Some(mut solver) = solver {
+            solver.kernel.held_mut().copy_from_slice(self.mode.kernel.held());
+            solver.start(flat, &dae, &mut self.lookups, &mut self.slack)?;
+            contradiction = solver
+                .failed_check(&self.lookups)
+                .map(|failed| solver.contradiction(flat, &self.lookups, failed, "at the start"));
+            solver.point(&self.lookups, &mut point);
+            let required = solver.require(flat, &dae, &self.lookups, &point, &self.mode.recipe.choice.states);
+            required.map_err(|failure| contradiction.take().unwrap_or(failure))?;
+            self.mode.kernel.held_mut().copy_from_slice(solver.kernel.held());
+            *self.cache.start() = Some(solver).filter(|_| self.setup.is_kept);
         }
         self.move_to(&point)?;
         self.scale_tolerances();

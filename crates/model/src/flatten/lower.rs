@@ -94,6 +94,7 @@ impl<'a> Flattener<'a> {
         match &expr.kind {
             ExprKind::Faulty => Err(Stop::Failed),
             ExprKind::Number(_) | ExprKind::Local(_) => self.lower(expr, scope),
+            ExprKind::Knob(number) => Ok(self.knob(*number, span, scope.owner)),
             ExprKind::Measure(number, dimension) => {
                 Ok(Value::number(*number).in_unit(self.units.written(**dimension, span)))
             }

@@ -125,6 +125,14 @@ impl<'a> Flattener<'a> {
         Ok(expr)
     }
 
+    /// A parameter without a name of its own. It is structural along with all else of its owner.
+    pub(super) fn knob(&mut self, value: f64, span: Span, owner: NameId) -> Value {
+        let structural = self.structural.contains(&owner);
+        let symbol = self.flat.exprs.param(ParamId::new(self.flat.params.len()), value);
+        self.flat.params.push(Param { name: owner, value, structural, definition: symbol, span });
+        if structural { Value::number(value) } else { Value::varying(symbol, Unit::Any) }
+    }
+
     /// An override keeps the unit that was written for the value that it replaces.
     pub(super) fn in_unit_of(&mut self, replaced: Option<&Expr>, value: Value, owner: NameId, span: Span) -> Value {
         let written = match replaced {

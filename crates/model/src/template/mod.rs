@@ -268,6 +268,8 @@ pub(crate) enum ExprKind {
     /// Its error has been reported.
     Faulty,
     Number(f64),
+    /// A number from outside that is to stay a symbol.
+    Knob(f64),
     /// A number with a unit, in SI.
     Measure(f64, Box<Dimension>),
     Time,
