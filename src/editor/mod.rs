@@ -29,6 +29,7 @@ pub(crate) use folder::Folder;
 
 use crate::Error;
 use crate::model::{LARGE_THREAD, STACK_BYTES};
+use crate::rebind::Shelf;
 use documents::Documents;
 use guard::Guard;
 use refusal::Refusal;
@@ -60,6 +61,8 @@ struct Site {
     file: Option<String>,
     model: Option<String>,
     examples: Vec<Example>,
+    /// What the last runs compiled, so that a slider need not wait for it.
+    shelf: Shelf,
 }
 
 impl Editor {
@@ -87,7 +90,10 @@ impl Editor {
         })?;
         let folder = Arc::new(folder);
         let documents = Documents::new(folder.clone());
-        Ok(Self { listener, site: Arc::new(Site { guard, folder, documents, file, model, examples }) })
+        Ok(Self {
+            listener,
+            site: Arc::new(Site { guard, folder, documents, file, model, examples, shelf: Shelf::default() }),
+        })
     }
 
     pub fn url(&self) -> String {

@@ -16,7 +16,8 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::routes::{Doc, Settings};
 use super::{Refusal, Site, media_type};
-use crate::{Diagnostic, Event, EventKind, Observer, Simulation};
+use crate::rebind::{Rerun, Shelf, Tunable};
+use crate::{Diagnostic, Event, EventKind, Observer};
 
 /// Frames go out when there is this much to send, or after this long.
 const BATCH_BYTES: usize = 1 << 18;
@@ -43,7 +44,9 @@ pub(super) async fn run(site: Arc<Site>, body: &[u8]) -> Result<Response, Refusa
     tokio::task::spawn_blocking(move || {
         let began = Instant::now();
         match prepare(&site, &request) {
-            Ok(simulation) => verdict.send(Ok(())).map_or((), |()| Frames::new(sender).stream(&simulation, began)),
+            Ok(tunable) => {
+                verdict.send(Ok(())).map_or((), |()| Frames::new(sender).stream(tunable, &site.shelf, began))
+            }
             Err(refusal) => drop(verdict.send(Err(refusal))),
         }
     });
@@ -51,10 +54,10 @@ pub(super) async fn run(site: Arc<Site>, body: &[u8]) -> Result<Response, Refusa
     Ok(([(CONTENT_TYPE, media_type(""))], Body::from_stream(Batches(batches))).into_response())
 }
 
-fn prepare(site: &Site, request: &RunRequest) -> Result<Simulation, Refusal> {
+fn prepare(site: &Site, request: &RunRequest) -> Result<Tunable, Refusal> {
     let options = request.settings.options()?.events(request.wants_events);
     let options = if request.variables.is_empty() { options } else { options.variables(&request.variables) };
-    Ok(request.doc.load(site, &request.settings.set)?.prepare(&options)?)
+    Ok(Tunable::new(&request.doc.load(site, &request.settings.set)?, &options)?)
 }
 
 struct Batches(mpsc::Receiver<Vec<u8>>);
@@ -84,13 +87,14 @@ impl Frames {
         Self { sender, batch, rows, events, diagnostics, time: 0.0, last_sent: Instant::now() }
     }
 
-    fn stream(mut self, simulation: &Simulation, began: Instant) {
+    fn stream(mut self, tunable: Tunable, shelf: &Shelf, began: Instant) {
+        let simulation = &tunable.simulation;
         let variables = simulation.variables().iter().map(|it| json!({ "path": it.path(), "unit": it.unit() }));
         let (stop, interval) = (simulation.stop(), simulation.interval());
         self.say(
             &json!({ "is": "start", "variables": Value::from_iter(variables), "stop": stop, "interval": interval }),
         );
-        let outcome = simulation.stream(&mut self);
+        let Rerun { outcome, was_compiled } = shelf.stream(tunable, &mut self);
         self.diagnostics.extend(
             outcome.as_ref().err().into_iter().flat_map(|error| error.diagnostics()).map(Diagnostic::for_editor),
         );
@@ -100,7 +104,7 @@ impl Frames {
             "time": outcome.as_ref().map_or_else(|error| error.statistics(), Some).map_or(0.0, |it| it.time),
             "diagnostics": self.diagnostics,
             "seconds": began.elapsed().as_secs_f64(),
-            "wasCompiled": true,
+            "wasCompiled": was_compiled,
         });
         let _ = self.send(&end);
     }

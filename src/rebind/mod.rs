@@ -36,6 +36,7 @@ impl Tunable {
     fn is_built_like(&self, other: &Self) -> bool {
         let mut models = self.model.iter().zip(&other.model);
         models.any(|(ours, theirs)| ours.differs_only_in_numbers(theirs))
+            && self.simulation.variables() == other.simulation.variables()
             && self.simulation.flat().is_built_like(other.simulation.flat())
     }
 }

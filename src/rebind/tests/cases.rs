@@ -28,7 +28,7 @@ fn all_that_can_be_set_is_rebound() {
     let charged = |c: f64| 1.0 - (-1.0 / c).exp();
     follows("param a = 1, c = 2 * a; Se:u(1) -> 1:j -> R:r(1), C:k(c)", "a", "k.e", |a| charged(2.0 * a), ORDINARY);
     follows("Se:u(1 [V]) -> 1:j -> R:r(1), C:k(0.2 [F])", "k.value", "k.e", charged, ORDINARY);
-    follows("C:k(1, e0 = 3) -> R:r(1)", "k.e0", "k.e", |start| start * (-1f64).exp(), ORDINARY);
+    follows("0:n -> C:k(1, e0 = 3), R:r(1)", "k.e0", "k.e", |start| start * (-1f64).exp(), ORDINARY);
     follows("input u; Sf:s(u) -> C:k(1)", "u", "k.e", |u| u, ORDINARY);
     follows("discrete d = 1; Sf:s(d) -> C:k(1)", "d", "k.e", |d| d, ORDINARY);
     let nested = "model Tank { param c = 1; Se:u(1) -> 1:j -> R:r(1), C:k(c) }\nTank:t(c = 3)";
@@ -41,7 +41,7 @@ fn events_delays_and_starts_follow() {
     follows("param top = 1; Sf:s(if k.e < top then 1 else 0) -> C:k(1)", "top", "k.e", |top| top, ORDINARY);
     follows("param lag = 1; var x = delay(time, lag)", "lag", "x", |lag| 1.0 - lag, ORDINARY);
     follows("param t = 1; var x = time; stop when x > t", "t", "x", |t| t, ORDINARY);
-    let shared = "param c = 1; C:a(c, e0 = 1) -> 1:j(on = time > 0.3) -> C:b(1)";
+    let shared = "param c = 1; 0:n -> C:a(c, e0 = 1); n -> 1:j(on = time > 0.3) -> C:b(1)";
     let trial = trial(shared, "b.e");
     for (index, c) in [1.0, 3.0, 0.5].into_iter().enumerate() {
         let (record, was_compiled) = trial.run(&[("c", c)]);
