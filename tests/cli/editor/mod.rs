@@ -2,6 +2,7 @@
 
 mod files;
 mod refusals;
+mod reruns;
 mod runs;
 
 use std::io::{BufRead, BufReader, Read, Write};

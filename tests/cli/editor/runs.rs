@@ -8,7 +8,7 @@ use super::{Reply, Server, doc};
 use crate::{Folder, RC, assert_follows, charging};
 
 /// The messages, and the numbers of all rows.
-fn frames(reply: Reply) -> (Vec<Value>, Vec<f64>) {
+pub(super) fn frames(reply: Reply) -> (Vec<Value>, Vec<f64>) {
     assert_eq!(reply.status, 200, "{}", reply.text());
     let (mut messages, mut numbers, mut rest) = (Vec::new(), Vec::new(), &reply.body[..]);
     while !rest.is_empty() {
