@@ -121,6 +121,9 @@ test("what is typed after the server was killed is recovered, even if the file c
 
   editor.write("model.bond", divider(3));
   await editor.serve("model.bond", port);
+  // The new server has another token, so to this page it is no server.
+  await page.waitForResponse((answer) => answer.request().method() === "HEAD" && answer.status() === 403);
+  await expect(page.getByText("The server has stopped")).toBeVisible();
   await page.goto(editor.url);
   await press(page, "Keep mine");
   await editor.save();

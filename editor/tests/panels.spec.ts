@@ -29,7 +29,7 @@ test("equations, transfer function and Bode plot follow the text, or say why not
   await expect.poll(bandwidth).toBeCloseTo(1 / 6, 2);
   await editor.setText(lowPass(0.5));
   await expect.poll(bandwidth).toBeCloseTo(1, 2);
-  await panel.getByRole("figure", { name: "Gain" }).locator(".u-over").hover();
+  await panel.getByRole("figure", { name: /^Gain/ }).locator(".u-over").hover();
   await expect(panel.locator(".u-value").last()).toHaveText(/\d/);
   const readings = await panel.locator(".u-value").allTextContents();
   const [omega, gain, , phase] = readings.map((text) => Number(text.replace("−", "-")));

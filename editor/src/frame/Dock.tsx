@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronUp } from "lucide-react";
+import { ChevronDown, ChevronUp, Maximize2, Minimize2 } from "lucide-react";
 import { type ComponentType, type KeyboardEvent, memo, useState } from "react";
 import { Bode, Equations, TransferFunction } from "../panels";
 import { ProblemCount, Problems } from "../panels/Problems";
@@ -7,6 +7,7 @@ import { type Panel, showPanel, useCommands, useEditor } from "../state";
 import { isMac } from "../state/commands";
 import { IconButton } from "../theme";
 import { Boundary } from "./Boundary";
+import { largestShare, useLayout, usualLayout } from "./layout";
 
 interface Tab {
   id: Panel;
@@ -29,6 +30,7 @@ export const Dock = memo(function Dock() {
   const panel = useEditor((state) => state.panel);
   const hasCharts = useEditor(({ inspection, runnable }) => inspection?.hasCharts || runnable?.inspection.hasCharts);
   const tabs = allTabs.filter(({ id }) => id !== "verify" || hasCharts || panel === id);
+  const isTall = useLayout(({ dock }) => dock === largestShare);
   // The latest comes first.
   const [seen, setSeen] = useState<Panel[]>(["simulation"]);
   if (panel && panel !== seen[0]) setSeen([panel, ...seen.filter((id) => id !== panel)]);
@@ -72,6 +74,14 @@ export const Dock = memo(function Dock() {
             </button>
           ))}
         </div>
+        <span className="spacer" />
+        {panel && (
+          <IconButton
+            icon={isTall ? Minimize2 : Maximize2}
+            label={isTall ? "Shrink the panels" : "Enlarge the panels"}
+            onClick={() => useLayout.setState({ dock: isTall ? usualLayout.dock : largestShare })}
+          />
+        )}
         <IconButton
           icon={panel ? ChevronDown : ChevronUp}
           label={panel ? "Hide the panels" : "Show the panels"}

@@ -1,13 +1,13 @@
 import type { KeyboardEvent, PointerEvent } from "react";
-import { useLayout, usualLayout } from "./layout";
+import { largestShare, useLayout, usualLayout } from "./layout";
 
-const [least, most, stride] = [0.15, 0.8, 0.03];
+const [least, stride] = [0.15, 0.03];
 
 /** Stands just before the pane that it sizes. */
 export function Splitter({ pane }: { pane: "text" | "dock" }) {
   const share = useLayout((layout) => layout[pane]);
   const isUpright = pane === "text";
-  const resize = (to: number) => useLayout.setState({ [pane]: Math.min(most, Math.max(least, to)) });
+  const resize = (to: number) => useLayout.setState({ [pane]: Math.min(largestShare, Math.max(least, to)) });
   const drag = ({ currentTarget, pointerId, clientX, clientY }: PointerEvent) => {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     const box = currentTarget.parentElement!.getBoundingClientRect();

@@ -10,6 +10,8 @@ export interface Layout {
 
 export const usualLayout: Layout = { panes: "both", text: 0.35, dock: 0.38 };
 
+export const largestShare = 0.8;
+
 export const useLayout = create<Layout>(() => ({ ...usualLayout, ...recall<Layout>("layout") }));
 
 useLayout.subscribe((layout) => remember("layout", layout));

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { themeValue, useTheme } from "../theme";
+import { Notice, themeValue, useTheme } from "../theme";
 
 type Values = (number | null)[];
 
@@ -133,6 +133,13 @@ export function BodePlot({ json }: { json: string }) {
       { omega, crossings, values: phase_deg, range: rangeOf(omega, phase_deg, null, 30) },
     ];
   }, [json]);
+  if (gain.values.every((value) => value === null)) {
+    return (
+      <div className="bode">
+        <Notice text="The output does not respond to this input" help="choose another output, or another input" />
+      </div>
+    );
+  }
   return (
     <div className="bode">
       <Half label="Gain" curve={gain} />
