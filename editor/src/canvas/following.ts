@@ -4,10 +4,8 @@ import type { Point, Scene } from "../protocol";
 import { keepPlaces, type State, useEditor } from "../state";
 import { spotOf } from "./figures/drawing";
 import { holds } from "./figures/geometry";
-import { drawingNow, idle, itemsOf, sceneNow, useCanvas } from "./state";
+import { drawingNow, idle, itemsOf, useCanvas } from "./state";
 import { bringIntoSight, fit, inSight, setView, useViewport } from "./viewport";
-
-const FINDINGS_HEIGHT = 40;
 
 /** Names that have gone keep their places too, so that an undo brings a node back where it was. */
 function keepUnplaced(scene: Scene) {
@@ -17,7 +15,7 @@ function keepUnplaced(scene: Scene) {
 }
 
 export function fitDrawing() {
-  fit(drawingNow().bounds, sceneNow().findings.length ? FINDINGS_HEIGHT : 0);
+  fit(drawingNow().bounds);
 }
 
 /** Unless the user has chosen the view. */

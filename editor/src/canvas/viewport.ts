@@ -4,6 +4,7 @@ import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, type ZoomTransform } from "d3-zoom";
 import { create } from "zustand";
 import type { Point } from "../protocol";
+import { useEditor } from "../state";
 import { type Box, grown, holds, spanning } from "./figures/geometry";
 
 /** `isChosen`: the user has panned or zoomed since the last fit. */
@@ -72,16 +73,22 @@ function panBy([x, y]: Point) {
   setView(view.translate(x / view.k, y / view.k), true);
 }
 
-/** `foot` is the height that something else covers. */
-export function fit({ at, half }: Box, foot: number) {
-  const room = [size()[0], size()[1] - foot];
+/** The height at the foot that the findings cover. */
+function covered() {
+  const card = surface?.parentElement?.querySelector(".findings");
+  return card ? card.clientHeight : useEditor.getState().scene?.findings.length ? 40 : 0;
+}
+
+export function fit({ at, half }: Box) {
+  const room = [size()[0], size()[1] - covered()];
   const scales = room.map((length, k) => (length / 2 - MARGIN) / half[k]);
   const scale = half[0] ? Math.max(SCALES[0], Math.min(LARGEST_FIT, ...scales)) : 1;
   const [x, y] = room.map((length, k) => Math.round(length / 2 - at[k] * scale));
   setView(zoomIdentity.translate(x, y).scale(scale), false);
 }
 
-export const inSight = (): Box => spanning(viewNow().invert([0, 0]), viewNow().invert(size()));
+export const inSight = (): Box =>
+  spanning(viewNow().invert([0, 0]), viewNow().invert([size()[0], size()[1] - covered()]));
 
 /** Pans as little as it takes to show a box that is not wholly in sight. */
 export function bringIntoSight(box: Box) {

@@ -1,6 +1,6 @@
 // Where everything in a bond graph is drawn. Figures are plain data, so that those which have not changed can be told.
 
-import type { End, Point, Scene, SceneBond, SceneNode } from "../../protocol";
+import type { End, Point, Scene, SceneBond, SceneNode, SceneSignal } from "../../protocol";
 import { between, type Box, direction, grown, isBlocked, minus, plus, rim, rounded, side } from "./geometry";
 import { type Mark, marksOf } from "./marks";
 import { LINE, shortened, widest, widthOf, wrapped } from "./text";
@@ -40,6 +40,8 @@ export interface LinkFigure {
   points: Point[];
 }
 
+export type SignalFigure = LinkFigure & Pick<SceneSignal, "property">;
+
 export interface BondFigure extends LinkFigure, Pick<SceneBond, "stroke" | "dependsOnMode" | "isGenerated"> {
   mark?: Mark;
 }
@@ -64,7 +66,10 @@ function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const notes = wrapped(node.switch?.condition ?? "", 26, 2);
   const ports = role === "component" ? node.ports : [];
   const onSide = (direction: Direction) => ports.filter((port) => port.direction === direction);
-  const [typeWidth, nameWidth] = [widthOf(type, "type"), widthOf(name, "name")];
+  const [typeWidth, nameWidth] = [
+    widthOf(type, role === "element" || role === "junction" ? "symbol" : "type"),
+    widthOf(name, "name"),
+  ];
   const width = Math.max(isBox ? Math.max(typeWidth, nameWidth) : typeWidth + 12 + nameWidth, widest(notes));
   const padding = isBox ? 12 : role === "element" && !node.switch ? 4 : 9;
   const height = Math.max(
@@ -153,7 +158,9 @@ export function graphFigures(scene: Scene, moved: Map<string, Point>) {
   const bonds = scene.bonds.flatMap(({ id, from, to, stroke, dependsOnMode, isGenerated }): BondFigure[] =>
     link(id, from, to, true).map((line) => ({ ...line, stroke, dependsOnMode, isGenerated, mark: bondMarks.get(id) })),
   );
-  const signals = scene.signals.flatMap(({ id, from, to }) => link(id, { node: from }, { node: to }, false));
+  const signals = scene.signals.flatMap(({ id, from, to, property }): SignalFigure[] =>
+    link(id, { node: from }, { node: to }, false).map((line) => ({ ...line, property })),
+  );
   for (const { figure, leaving } of byId.values()) {
     if (figure.corner) figure.corner = emptiestCorner(leaving);
     spreadSockets(figure);

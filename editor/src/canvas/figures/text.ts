@@ -3,18 +3,18 @@
 import { themeValue } from "../../theme";
 
 /** As in `shapes.css`. */
-const fonts = { name: "14px", type: "600 14px", note: "11.5px" };
+const fonts = { name: "14px", type: "600 14px", symbol: "700 17px", note: "11.5px" };
 export const LINE = 14;
 
 const pen = document.createElement("canvas").getContext("2d")!;
+const families: Record<string, string> = {};
 const widths = new Map<string, number>();
-let family = "";
 
 export function widthOf(text: string, font: keyof typeof fonts) {
   const key = `${font} ${text}`;
   if (!widths.has(key)) {
-    family ||= themeValue("--font");
-    pen.font = `${fonts[font]} ${family}`;
+    families[font] ??= themeValue(font === "symbol" ? "--font-symbol" : "--font");
+    pen.font = `${fonts[font]} ${families[font]}`;
     widths.set(key, Math.ceil(pen.measureText(text).width));
   }
   return widths.get(key)!;

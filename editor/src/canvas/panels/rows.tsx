@@ -43,7 +43,7 @@ export function PropertyRow({ owner, property }: { owner: string; property: Prop
       />
       {(description || !isPlain) && (
         <small>
-          {!isPlain && <b>{`= ${shown} ${unit ?? ""} `}</b>}
+          {!isPlain && <b>{`= ${shown} ${unit ?? ""}`}</b>}
           {description && <Prose text={description} />}
         </small>
       )}

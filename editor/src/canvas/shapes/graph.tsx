@@ -1,7 +1,7 @@
 import type { Point } from "../../protocol";
 import { useEditor } from "../../state";
 import { arrowhead, direction, path, plus, rect, side } from "../figures/geometry";
-import type { BondFigure, LinkFigure, NodeFigure, Socket } from "../figures/graph";
+import type { BondFigure, NodeFigure, SignalFigure, Socket } from "../figures/graph";
 import { marks } from "../figures/marks";
 import { LINE, shortened } from "../figures/text";
 import { itemAttributes, Notes, shape, type ShapeProps, translate } from "./common";
@@ -160,16 +160,18 @@ export const BondShape = shape(function BondShape({ figure, isSelected }: ShapeP
   );
 });
 
-export const SignalShape = shape(function SignalShape({ figure, isSelected }: ShapeProps<LinkFigure>) {
-  const { id, from, to, points } = figure;
+export const SignalShape = shape(function SignalShape({ figure, isSelected }: ShapeProps<SignalFigure>) {
+  const { id, from, to, points, property } = figure;
+  const label = `Signal from ${from} to ${property ? `${to}.${property}` : to}`;
   return (
     <g
-      {...itemAttributes({ kind: "signals", id }, `Signal from ${from} to ${to}`, isSelected)}
+      {...itemAttributes({ kind: "signals", id }, label, isSelected)}
       className="signal"
       data-signal={id}
       data-from={from}
       data-to={to}
     >
+      <title>{label}</title>
       <path className="reach" d={path(points)} />
       <path className="line" d={path(points)} />
       <path className="head" d={path(arrowhead(points.at(-1)!, direction(points.at(-2)!, points.at(-1)!)))} />
