@@ -72,6 +72,47 @@ impl Editor<'_> {
         })?;
         cut.map_or(Ok(()), |ends| self.link(&ends))
     }
+
+    /// Before the model gets a second port of this direction, the bonds to its first must name that.
+    pub(super) fn name_only_port(&mut self, direction: Direction) -> Fallible {
+        loop {
+            let document = self.history.document();
+            let (bodies, model) = (Body::all(&document), Body::named(&document, self.scope.model.as_deref())?);
+            let (interface, end) = (Interface::of_model(&model), usize::from(direction == Direction::In));
+            let unnamed = bodies.iter().find_map(|user| {
+                Some((user.number, bonds(user).find(|bond| reaches_unnamed_port(user, bond.nodes[end], &model))?))
+            });
+            let Some((port, (user, Bond { chain, nodes }))) = interface.only_port(direction).zip(unnamed) else {
+                return Ok(());
+            };
+            let mut patch = Patch::new(&document);
+            if matches!(nodes[end], Node::Refer(_)) && chain.bonds().all(|other| other[1 - end] != nodes[end]) {
+                patch.insert(nodes[end].span().end, format!(".{port}"));
+                self.history.commit(patch)?;
+                continue;
+            }
+            chain.rewrite(&mut patch, &chain.pieces(|_| true, |other| other != nodes));
+            self.history.commit(patch)?;
+            let mut ends = nodes.map(|node| end_of(&document, node));
+            ends[end].port = Some(port.to_owned());
+            let block = document.block_at(chain.span.start);
+            self.change(|model, patch| {
+                let after = model.document;
+                let block = if block.is_file() { after.root() } else { after.block_after(block.braces().start) };
+                link(&Body::all(after)[user], patch, block, &ends);
+                Ok(())
+            })?;
+        }
+    }
+}
+
+/// Whether a node in a chain is a component of this model, with no port named.
+pub fn reaches_unnamed_port(body: &Body, node: &Node, model: &Body) -> bool {
+    let (document, end) = (body.document, end_of(body.document, node));
+    let name = end.node.split('[').next().unwrap_or_default();
+    let is_of_model =
+        |what| matches!(what, What::Node(it) if document.model_number(&document[it.type_name]) == Some(model.number));
+    end.port.is_none() && body.declarations(name).any(|declared| is_of_model(declared.what))
 }
 
 fn bonds<'a>(body: &Body<'a>) -> impl Iterator<Item = Bond<'a>> {
@@ -172,7 +213,19 @@ fn link(body: &Body, patch: &mut Patch, block: &Block, ends: &[End; 2]) {
             }
         }
     }
-    let text = format!("{}{}{}", ends[0], document.arrow(), ends[1]);
+    let mut written = ends.each_ref().map(End::to_string);
+    let mut lists = chains.iter().filter(|chain| chain.nodes().count() > 1).flat_map(|chain| [(chain, 1), (chain, 0)]);
+    if let Some((list, end, node)) =
+        lists.find_map(|(list, end)| Some((list, end, loose_node(document, list, &ends[end])?)))
+    {
+        list.rewrite(patch, &list.pieces(|other| other.span() != node.span(), |_| true));
+        written[end] = document[node.span()].to_owned();
+        if last_use == Some(list.span.start) && node.span().start == list.span.start {
+            let line_break = document.statement_break(list.span);
+            return patch.insert(list.span.start, written.join(document.arrow()) + &line_break);
+        }
+    }
+    let text = written.join(document.arrow());
     match last_use {
         None if std::ptr::eq(block, body.block) => placement::insert(body, patch, Section::Graph, &text),
         _ => {

@@ -1,6 +1,6 @@
 //! Adds a declaration, or changes its type.
 
-use halfarrow_syntax::ast::{Role, StatementKind};
+use halfarrow_syntax::ast::{Direction, Role, StatementKind};
 
 use super::Editor;
 use super::arguments::Arguments;
@@ -14,6 +14,7 @@ impl Editor<'_> {
     /// Gives the name that it got.
     pub(super) fn add(&mut self, kind: &str, name: &str, arguments: Option<&str>) -> Fallible<String> {
         let (types, name) = (self.types, fragment::name(name)?);
+        direction_of(kind).map_or(Ok(()), |direction| self.name_only_port(direction))?;
         self.change(|body, patch| {
             let (document, name) = (body.document, unique(name, |name| body.has(name)));
             let section = section_of(kind);
@@ -36,10 +37,16 @@ impl Editor<'_> {
     /// A node keeps the arguments that its new type knows by the same name.
     pub(super) fn retype(&mut self, name: &str, kind: &str) -> Fallible {
         let types = self.types;
-        self.change(|body, patch| {
-            keep_domains(body, patch, |port| port == name);
-            Ok(())
-        })?;
+        if let Some(direction) = direction_of(kind) {
+            let turns = self.change(|body, patch| {
+                let turns = matches!(body.find_one(name)?.what, What::Port(old, _) if old != direction);
+                keep_domains(body, patch, |port| turns && port == name);
+                Ok(turns)
+            })?;
+            if turns {
+                self.name_only_port(direction)?;
+            }
+        }
         self.change(|body, patch| {
             let (document, declared) = (body.document, body.find_one(name)?);
             match (declared.what, section_of(kind)) {
@@ -77,6 +84,14 @@ pub fn keep_domains(body: &Body, patch: &mut Patch, leaves: impl Fn(&str) -> boo
                 patch.insert(pair[0].name.span.end, format!(": {}", &document[domain]));
             }
         }
+    }
+}
+
+fn direction_of(kind: &str) -> Option<Direction> {
+    match kind {
+        "port in" => Some(Direction::In),
+        "port out" => Some(Direction::Out),
+        _ => None,
     }
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::declarations::usable;
 use super::placement::{self, Section};
 use super::{Editor, layout, steps, transitions};
-use crate::read::{Body, Chart, Mentions, Site, What, unique};
+use crate::read::{Body, Chart, Interface, Mentions, Site, What, unique};
 use crate::text::{Document, History, Patch, span};
 use crate::{Fallible, Point};
 
@@ -53,6 +53,9 @@ impl Editor<'_> {
         }
         let kinds: FxHashSet<_> = source.nodes().map(|(node, _)| &snippet[node.type_name]).collect();
         self.change(|body, _| kinds.iter().try_for_each(|kind| usable(body, types, kind).map(drop)))?;
+        for (_, direction) in Interface::of_model(source).ports {
+            self.name_only_port(direction)?;
+        }
         let (mut sections, mut start) = (BTreeMap::<_, Vec<_>>::new(), 1);
         for statement in source.statements {
             let after = snippet.token_after_statement(statement.span);

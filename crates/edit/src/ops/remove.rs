@@ -3,15 +3,16 @@
 //! No name is left dangling: if a formula that stays still reads one, the removal is refused.
 
 use halfarrow_syntax::Span;
-use halfarrow_syntax::ast::{Direction, Expr, ExprKind, Node, StatementKind};
+use halfarrow_syntax::ast::{Direction, Experiment, Expr, ExprKind, Node, StatementKind};
 use rustc_hash::FxHashSet;
 
 use super::arguments::Arguments;
+use super::bonds::reaches_unnamed_port;
 use super::declarations::keep_domains;
 use super::properties::remove_definition;
 use super::{Editor, layout, transitions};
 use crate::read::{Body, Chart, Interface, Mentions, Nesting, Site, Target, What, end_of, members_of_step};
-use crate::text::{Patch, holds};
+use crate::text::{Document, Patch, holds};
 use crate::{Fallible, Types, by_hand};
 
 /// What is to go.
@@ -82,6 +83,12 @@ impl<'a> Doomed<'a> {
         !source.is_param && source.target.is_some_and(|target| target.chart.is_none() && self.targets.contains(&target))
     }
 
+    /// Whether an `experiment` only plots what goes.
+    fn is_all_of(&self, experiment: &Experiment, document: &Document, whole: Span) -> bool {
+        let has_more = !experiment.settings.is_empty() || document.comments_in(whole).next().is_some();
+        !has_more && !experiment.plot.is_empty() && experiment.plot.iter().all(|path| self.paths.contains(&path.span))
+    }
+
     /// Removes all that only ties the targets to what stays.
     fn unhook(&self, body: &Body, types: &dyn Types, patch: &mut Patch) -> Fallible {
         let document = body.document;
@@ -115,6 +122,9 @@ impl<'a> Doomed<'a> {
                 _ if nesting == Nesting::For => {}
                 _ if self.mentions.is_about(statement, &self.paths) => patch.remove_statement(statement.span),
                 StatementKind::Equation(it) if matches!(it.left.kind, ExprKind::Path(_)) && self.is_line(&it.right) => {
+                    patch.remove_statement(statement.span);
+                }
+                StatementKind::Experiment(experiment) if self.is_all_of(experiment, document, statement.span) => {
                     patch.remove_statement(statement.span);
                 }
                 StatementKind::Experiment(experiment) => {
@@ -164,15 +174,6 @@ impl<'a> Doomed<'a> {
         }
         Ok(())
     }
-}
-
-/// Whether a node in a chain is a component of this model, with no port named.
-pub fn reaches_unnamed_port(body: &Body, node: &Node, model: &Body) -> bool {
-    let (document, end) = (body.document, end_of(body.document, node));
-    let name = end.node.split('[').next().unwrap_or_default();
-    let is_of_model =
-        |what| matches!(what, What::Node(it) if document.model_number(&document[it.type_name]) == Some(model.number));
-    end.port.is_none() && body.declarations(name).any(|declared| is_of_model(declared.what))
 }
 
 fn remove_steps(chart: &Chart, patch: &mut Patch, paths: &FxHashSet<Span>) {

@@ -193,6 +193,14 @@ impl Document {
         block.statements[block.count_to(offset) - 1]
     }
 
+    /// From the innermost outwards.
+    pub fn statements_around(&self, offset: u32) -> impl Iterator<Item = Span> {
+        let blocks = std::iter::successors(Some(self.block_at(offset)), |block| Some(&self.blocks[block.parent?]));
+        blocks.filter_map(move |block| {
+            block.statements[..block.count_to(offset)].last().copied().filter(|it| offset < it.end)
+        })
+    }
+
     pub fn line_start(&self, offset: u32) -> u32 {
         self.padded[..offset as usize].rfind('\n').map_or(1, |end| end as u32 + 1)
     }

@@ -74,19 +74,24 @@ impl<'a> Patch<'a> {
         let (document, mut all) = (self.document, Vec::new());
         for (index, (old, _)) in self.changes.iter().enumerate() {
             for comment in document.comments_in(*old).filter(|comment| !self.carried.contains(comment)) {
-                let mut line = document.line_start(old.start);
-                for (earlier, _) in self.changes[..index].iter().rev() {
-                    match earlier {
-                        _ if earlier.end < line => break,
-                        _ if earlier.start < line && line < earlier.end => line = document.line_start(earlier.start),
-                        _ => {}
-                    }
-                }
+                let line = line_above(document, &self.changes[..index], old.start);
                 all.push((span(line, line), format!("{}{}\n", document.indent(line), &document[comment])));
             }
         }
         all.extend(self.changes);
         all.sort_by_key(|(old, _)| *old);
         Ok(all)
+    }
+}
+
+/// The start of the offset's line, or of one above if that is inside an earlier change or another statement.
+fn line_above(document: &Document, earlier: &[(Span, String)], offset: u32) -> u32 {
+    let mut line = document.line_start(offset);
+    loop {
+        let others = document.statements_around(line).filter(|statement| statement.end <= offset);
+        match others.chain(earlier.iter().map(|change| change.0)).find(|it| it.start < line && line < it.end) {
+            Some(obstacle) => line = document.line_start(obstacle.start),
+            None => return line,
+        }
     }
 }

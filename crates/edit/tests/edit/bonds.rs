@@ -94,3 +94,12 @@ fn senseless_bonds_are_refused() {
     text.refuses(bond("loop", "r[1]; x"), "is not a name");
     text.refuses(reverse("r", "loop"), "there is no bond from `r` to `loop`");
 }
+
+#[test]
+fn the_uses_of_a_model_name_its_port_once_it_has_a_second() {
+    let model = "model M {\n  port in a\n  port out b\n}\n";
+    let uses = "Se:u(1) -> M:m -> s[1]\nM:s[1..2]\nfor k in 1..1 { s[k] -> s[k+1] -> R:r[k](1) }\n";
+    let named = "Se:u(1) -> m.a\nM:m -> s[1].a\nM:s[1..2]\nfor k in 1..1 { s[k+1] -> R:r[k](1); s[k] -> s[k+1].a }\n";
+    let expected = model.replace("b\n", "b\n  port in c\n") + named;
+    page(&format!("{model}{uses}")).model("M").gives(add("port in", "c", ""), &expected);
+}

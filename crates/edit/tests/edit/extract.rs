@@ -89,7 +89,8 @@ assert m.part.l.y < 2
 #[test]
 fn several_cut_bonds_get_ports_of_their_own() {
     let (text, _) = page("Se:u(1) -> 0:j -> R:a(1), R:b(2)\n").send(&extract(&["a", "b"])).unwrap();
-    assert!(text.contains("port in j, j2\n") && text.contains("0:j -> part.j, part.j2\n"), "{text}");
+    assert!(text.contains("  port in j_a, j_b\n\n  j_a -> R:a(1)\n  j_b -> R:b(2)\n"), "{text}");
+    assert!(text.contains("0:j -> part.j_a, part.j_b\n"), "{text}");
 }
 
 #[test]

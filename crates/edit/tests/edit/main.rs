@@ -5,5 +5,6 @@ mod charts;
 mod clipboard;
 mod extract;
 mod nodes;
+mod properties;
 mod rename;
 mod support;

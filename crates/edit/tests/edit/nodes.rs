@@ -112,6 +112,7 @@ fn a_node_goes_with_its_bonds_plots_and_place() {
         remove(&["force", "v", "mass", "spring"]),
         "# A spring.\nparam k = 2\n\n# ringing\n\nexperiment { stop = 1 }\n",
     );
+    page("0:j\n0:k\n\nexperiment { plot j.e }\n").gives(remove(&["j"]), "0:k\n");
     page("port in a, b: thermal\n").gives(remove(&["b"]), "port in a: thermal\n");
 }
 

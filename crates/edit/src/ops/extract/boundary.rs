@@ -142,9 +142,9 @@ impl Boundary {
         name
     }
 
-    /// A port is named after what it leads to.
+    /// A port is named after what it leads to, and after both ends if that would not tell it from another.
     fn cut_bonds(&mut self, selection: &Selection) {
-        let document = selection.body.document;
+        let (document, mut cuts) = (selection.body.document, Vec::new());
         for [tail, head] in selection.body.chains().flat_map(|chain| chain.bonds()) {
             let (direction, ends) = match (selection.has(tail), selection.has(head)) {
                 (false, true) => (Direction::In, [tail, head]),
@@ -152,7 +152,12 @@ impl Boundary {
                 _ => continue,
             };
             let [outer, inner] = ends.map(|node| end_of(document, node));
-            let port = unique(&joined(&outer.node), |name| self.names.contains(name));
+            cuts.push((direction, outer, inner));
+        }
+        for (direction, outer, inner) in cuts.iter().cloned() {
+            let is_shared = cuts.iter().filter(|other| other.1.node == outer.node).count() > 1;
+            let words = if is_shared { format!("{} {}", outer.node, inner.node) } else { outer.node.clone() };
+            let port = unique(&joined(&words), |name| self.names.contains(name));
             self.names.insert(port.clone());
             self.cuts.push(Cut { port, direction, outer, inner });
         }
