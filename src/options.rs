@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use halfarrow_model::Experiment;
-use halfarrow_simulate::{self as simulate, Evaluator, Settings};
+use halfarrow_simulate::{self as simulate, Evaluator, Family, Scheme, Settings};
 use halfarrow_syntax::Diagnostic;
 
 use crate::{Error, ErrorKind};
@@ -12,6 +12,7 @@ use crate::{Error, ErrorKind};
 const DEFAULT_STOP: f64 = 10.0;
 const DEFAULT_INTERVALS: f64 = 500.0;
 const DEFAULT_RTOL: f64 = 1e-6;
+const DEFAULT_ORDER: u8 = 2;
 /// Below this, rounding errors are larger than the tolerance.
 const LEAST_RTOL: f64 = 1e-14;
 const MOST_INTERVALS: f64 = 1e9;
@@ -42,9 +43,37 @@ pub enum Method {
     Implicit,
     /// As [`Method::Implicit`], with the Jacobian of the start.
     ImplicitL,
+    /// Quantised states of order 1.
+    Qss1,
+    /// Quantised states of order 2.
+    Qss2,
+    /// Quantised states of order 3.
+    Qss3,
+    /// Quantised states of order 4.
+    Qss4,
+    /// Linearly implicit quantised states of order 1.
+    Liqss1,
+    /// Linearly implicit quantised states of order 2.
+    Liqss2,
+    /// Linearly implicit quantised states of order 3.
+    Liqss3,
+    /// Extended linearly implicit quantised states of order 1.
+    Eliqss1,
+    /// Extended linearly implicit quantised states of order 2.
+    Eliqss2,
+    /// Extended linearly implicit quantised states of order 3.
+    Eliqss3,
+    /// Chebyshev quantised states of order 1.
+    Cheqss1,
+    /// Chebyshev quantised states of order 2.
+    Cheqss2,
+    /// Chebyshev quantised states of order 3.
+    Cheqss3,
+    /// Each element and junction as a discrete-event model, with causality found from their messages.
+    Rpdevs,
 }
 
-const METHODS: [(Method, &str, simulate::Method); 10] = [
+const METHODS: [(Method, &str, simulate::Method); 24] = [
     (Method::Auto, "auto", simulate::Method::Auto),
     (Method::Rk, "rk", simulate::Method::Rk),
     (Method::Rosenbrock, "rosenbrock", simulate::Method::Rosenbrock),
@@ -55,8 +84,25 @@ const METHODS: [(Method, &str, simulate::Method); 10] = [
     (Method::Rk4, "rk4", simulate::Method::Rk4),
     (Method::Implicit, "implicit", simulate::Method::Implicit),
     (Method::ImplicitL, "implicit-l", simulate::Method::ImplicitLinear),
+    (Method::Qss1, "qss1", quantised(Family::Explicit, 1)),
+    (Method::Qss2, "qss2", quantised(Family::Explicit, 2)),
+    (Method::Qss3, "qss3", quantised(Family::Explicit, 3)),
+    (Method::Qss4, "qss4", quantised(Family::Explicit, 4)),
+    (Method::Liqss1, "liqss1", quantised(Family::Implicit, 1)),
+    (Method::Liqss2, "liqss2", quantised(Family::Implicit, 2)),
+    (Method::Liqss3, "liqss3", quantised(Family::Implicit, 3)),
+    (Method::Eliqss1, "eliqss1", quantised(Family::Extended, 1)),
+    (Method::Eliqss2, "eliqss2", quantised(Family::Extended, 2)),
+    (Method::Eliqss3, "eliqss3", quantised(Family::Extended, 3)),
+    (Method::Cheqss1, "cheqss1", quantised(Family::Chebyshev, 1)),
+    (Method::Cheqss2, "cheqss2", quantised(Family::Chebyshev, 2)),
+    (Method::Cheqss3, "cheqss3", quantised(Family::Chebyshev, 3)),
+    (Method::Rpdevs, "rpdevs", simulate::Method::Rpdevs),
 ];
-const QUANTISED_METHODS: [&str; 8] = ["qss1", "qss2", "qss3", "qss4", "liqss1", "liqss2", "liqss3", "rpdevs"];
+
+const fn quantised(family: Family, order: usize) -> simulate::Method {
+    simulate::Method::Quantised(Scheme { family, order })
+}
 
 pub(crate) const EVALUATORS: [(Evaluator, &str); 4] = [
     (Evaluator::Auto, "auto"),
@@ -82,16 +128,16 @@ impl Method {
         matches!(self, Self::Euler | Self::Rk4 | Self::Implicit | Self::ImplicitL)
     }
 
+    fn has_quantum(self) -> bool {
+        matches!(self.entry().2, simulate::Method::Quantised(_) | simulate::Method::Rpdevs)
+    }
+
     fn named(name: &str) -> Result<Self, Diagnostic> {
         let plain = name.to_lowercase();
         if let Some(entry) = METHODS.iter().find(|entry| entry.1 == plain) {
             return Ok(entry.0);
         }
-        let message = if QUANTISED_METHODS.contains(&plain.as_str()) {
-            format!("the quantised-state method `{name}` is not supported yet")
-        } else {
-            format!("there is no method `{name}`")
-        };
+        let message = format!("there is no method `{name}`");
         Err(Diagnostic::error(message).help(format!("use one of {}", METHODS.map(|entry| entry.1).join(", "))))
     }
 }
@@ -127,6 +173,8 @@ pub struct Options {
     pub(crate) rtol: Option<f64>,
     atol: Option<f64>,
     step: Option<f64>,
+    quantum: Option<f64>,
+    order: Option<u8>,
     evaluator: Evaluator,
     pub(crate) variables: Option<Vec<String>>,
     pub(crate) events: bool,
@@ -168,6 +216,17 @@ impl Options {
         Self { step: Some(seconds), ..self }
     }
 
+    /// The quantum of the quantised-state methods, in the effort of a `C` and the flow of an `I`. The default follows the
+    /// tolerances. A storage's own quantum comes first.
+    pub fn quantum(self, quantum: f64) -> Self {
+        Self { quantum: Some(quantum), ..self }
+    }
+
+    /// The order of [`Method::Rpdevs`], from 1 to 4. The default is 2.
+    pub fn order(self, order: u8) -> Self {
+        Self { order: Some(order), ..self }
+    }
+
     /// The paths of the variables to report, in which `*` is a wildcard.
     pub fn variables(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { variables: Some(paths.into_iter().map(Into::into).collect()), ..self }
@@ -203,6 +262,10 @@ impl Options {
         require("interval", self.interval, is_positive, "a positive time")?;
         require("step", self.step, is_positive, "a positive time")?;
         require("atol", self.atol, is_positive, "a positive number")?;
+        require("quantum", self.quantum, is_positive, "a positive number")?;
+        if let Some(order) = self.order.filter(|order| !(1..=4).contains(order)) {
+            return Err(Diagnostic::error(format!("`order` is {order}, but must be 1, 2, 3 or 4")));
+        }
         require("rtol", self.rtol, |rtol| (LEAST_RTOL..1.0).contains(&rtol), "at least 1e-14 and below 1")
             .map_err(|error| error.help("1e-6 suits most models; numbers have only 16 digits"))?;
         check_count(self.stop, self.interval, MOST_INTERVALS, "interval", "rows")?;
@@ -210,11 +273,8 @@ impl Options {
         check_count(self.stop, step, MOST_FIXED_STEPS, "step", "steps")
     }
 
-    /// The settings, and a warning if one of the caller's has no effect.
-    pub(crate) fn resolve(
-        &self,
-        model: &Experiment,
-    ) -> Result<(Settings, Option<Diagnostic>), (ErrorKind, Diagnostic)> {
+    /// The settings, and a warning for each of the caller's that has no effect.
+    pub(crate) fn resolve(&self, model: &Experiment) -> Result<(Settings, Vec<Diagnostic>), (ErrorKind, Diagnostic)> {
         let method = match (self.method, &model.method) {
             (None, Some((name, span))) => {
                 Method::named(name).map_err(|error| (ErrorKind::Model, error.label(*span, "chosen here")))?
@@ -227,8 +287,11 @@ impl Options {
         let rtol = self.rtol.or(model.rtol).unwrap_or(DEFAULT_RTOL);
         let atol = self.atol.or(model.atol);
         let step = self.step.or(model.step).unwrap_or(interval);
+        let quantum = self.quantum.or(model.quantum).filter(|_| method.has_quantum());
+        let order = self.order.unwrap_or(DEFAULT_ORDER);
 
-        let merged = Self { atol, ..Self::new() }.stop(stop).interval(interval).method(method).rtol(rtol).step(step);
+        let merged =
+            Self { atol, quantum, ..Self::new() }.stop(stop).interval(interval).method(method).rtol(rtol).step(step);
         merged.check_ranges().map_err(|mut error| {
             if self.stop.or(self.interval).or(self.step).is_some() {
                 return (ErrorKind::Usage, error);
@@ -240,9 +303,17 @@ impl Options {
             Diagnostic::warning(format!("`step` has no effect, since the method `{method}` chooses its own steps"))
                 .help("use `interval` for the time between rows, or one of euler, rk4, implicit, implicit-l")
         });
-        let settings =
-            Settings { stop, interval, method: method.entry().2, rtol, atol, step, evaluator: self.evaluator };
-        Ok((settings, unused_step))
+        let unused_quantum = (self.quantum.is_some() && quantum.is_none()).then(|| {
+            Diagnostic::warning(format!("`quantum` has no effect, since the method `{method}` quantises nothing"))
+                .help("set the accuracy with `rtol` and `atol`, or use a method such as `qss3`")
+        });
+        let unused_order = (self.order.is_some() && method != Method::Rpdevs).then(|| {
+            Diagnostic::warning(format!("`order` has no effect on the method `{method}`"))
+                .help("only `rpdevs` takes it; the others have it in their names, as `qss3` does")
+        });
+        let (method, order, evaluator) = (method.entry().2, order.into(), self.evaluator);
+        let settings = Settings { stop, interval, method, rtol, atol, step, quantum, order, evaluator };
+        Ok((settings, [unused_step, unused_quantum, unused_order].into_iter().flatten().collect()))
     }
 }
 

@@ -57,9 +57,9 @@ impl Simulation {
     pub(crate) fn new(mut model: Flattened, options: &Options) -> Result<Self, Error> {
         let started = Instant::now();
         let (flat, sources) = (&mut model.flat, &model.sources);
-        let (settings, warning) =
+        let (settings, warnings) =
             options.resolve(&flat.experiment).map_err(|(kind, error)| Error::new(kind, vec![error], sources))?;
-        model.warnings.extend(warning.map(|warning| Diagnostic::new(warning, sources)));
+        model.warnings.extend(warnings.into_iter().map(|warning| Diagnostic::new(warning, sources)));
         let columns = match &options.variables {
             Some(paths) => flat.columns(paths).map_err(|errors| Error::new(ErrorKind::Usage, errors, sources))?,
             None => flat.default_columns(),

@@ -53,13 +53,12 @@ pub struct ModelArgs {
 pub struct RunArgs {
     #[command(flatten)]
     pub model: ModelArgs,
-    /// auto, rk, rosenbrock, bdf, radau, exact; with a fixed step: euler, rk4, implicit, implicit-l [default: auto]
+    /// auto, rk, rosenbrock, bdf, radau, exact; with a fixed step: euler, rk4, implicit, implicit-l; with quantised
+    /// states: qss1 to qss4, liqss1 to liqss3, eliqss1 to eliqss3, cheqss1 to cheqss3, rpdevs [default: auto]
     #[arg(long, value_name = "M")]
     method: Option<String>,
     #[command(flatten)]
     solver: SolverArgs,
-    #[arg(long, value_name = "Q", hide = true)]
-    pub quantum: Option<String>,
     #[arg(long, hide = true, value_parser = ["auto", "interpreter", "native", "batched"])]
     evaluator: Option<String>,
     /// The variables to report, as in "spring.e,s[*].cap.q"; repeatable
@@ -96,6 +95,12 @@ pub struct SolverArgs {
     /// The step of a fixed-step method [default: the interval]
     #[arg(long, value_name = "H", value_parser = seconds)]
     step: Option<f64>,
+    /// The quantum of a quantised-state method, measured like --atol [default: follows the tolerances]
+    #[arg(long, value_name = "Q")]
+    quantum: Option<f64>,
+    /// The order of rpdevs, from 1 to 4 [default: 2]
+    #[arg(long, value_name = "N")]
+    order: Option<u8>,
 }
 
 #[derive(Args)]
@@ -178,6 +183,8 @@ impl SolverArgs {
         options = given(options, self.interval, Options::interval);
         options = given(options, self.rtol, Options::rtol);
         options = given(options, self.atol, Options::atol);
+        options = given(options, self.quantum, Options::quantum);
+        options = given(options, self.order, Options::order);
         given(options, self.step, Options::step)
     }
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::args::RunArgs;
 use super::events::Bands;
-use super::messages::{self, cannot_write, counted, report, say, warn, wrong_call};
+use super::messages::{self, cannot_write, counted, report, say, warn};
 use super::outputs::{self, Destination, Output, Writer};
 use super::{Outcome, Status, interrupt, progress};
 
@@ -20,10 +20,6 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(100);
 
 pub fn run(args: &RunArgs) -> Outcome {
     let options = args.options().map_err(report)?;
-    if args.quantum.is_some() {
-        let message = "`--quantum` belongs to the quantised-state methods, which are not supported yet";
-        return Err(wrong_call(message.to_owned(), "set the accuracy with `--rtol` and `--atol`"));
-    }
     interrupt::install();
     let destinations = Destination::open_all(&args.output, args.events.as_deref())?;
     if args.bands().is_some() && !destinations.iter().any(Destination::is_plot) {

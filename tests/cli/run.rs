@@ -82,8 +82,9 @@ fn a_wrong_call_has_status_two_and_says_what_to_try() {
         ("--set r", "N=1000"),
         ("--model Absent", "Absent"),
         ("--method rk45", "rosenbrock"),
-        ("--method qss2", "not supported yet"),
-        ("--quantum 1e-3", "not supported yet"),
+        ("--method qss5", "qss4"),
+        ("--method qss2 --quantum 0", "positive"),
+        ("--method rpdevs --order 5", "1, 2, 3 or 4"),
         ("--stop -1", "positive"),
         ("--stop nan", "positive"),
         ("--stop 3kg", "unit of time"),
@@ -105,7 +106,7 @@ fn a_wrong_call_has_status_two_and_says_what_to_try() {
 
 #[test]
 fn a_wrong_experiment_is_a_wrong_model() {
-    for (setting, saying) in [("method = \"qss2\"", "not supported yet"), ("interval = 1e-20", "limit")] {
+    for (setting, saying) in [("method = \"qss9\"", "no method"), ("interval = 1e-20", "limit")] {
         Folder::with_model(&format!("{RC}experiment {{ {setting} }}")).call("run m.bond").ends(1, saying);
     }
 }

@@ -66,6 +66,8 @@ pub(crate) struct Assembly {
     pub translator: Translator,
     /// In order of their nodes.
     pub implicit_resistors: Vec<ImplicitLaw>,
+    /// The sources that have a quantum, with the unknowns that they set.
+    pub quantised_sources: Vec<(NodeId, VarId)>,
     /// The rest is kept only for a model with switches. Their own equations are not yet in the system.
     pub contacts: Vec<Contact>,
     /// The efforts and flows of resistors with constant, positive values.
@@ -278,10 +280,20 @@ pub(crate) fn assemble(flat: &Flat, asked: &Asked) -> Assembly {
         }
     }
 
-    let (implicit_resistors, plain_resistors, ports, sources) = Default::default();
+    let (implicit_resistors, plain_resistors, ports, sources, quantised_sources) = Default::default();
     let contacts = wiring.contacts();
-    let mut assembly =
-        Assembly { system, storages, translator, implicit_resistors, contacts, plain_resistors, ports, sources, free };
+    let mut assembly = Assembly {
+        system,
+        storages,
+        translator,
+        implicit_resistors,
+        contacts,
+        plain_resistors,
+        ports,
+        sources,
+        quantised_sources,
+        free,
+    };
     let mut storages_seen = 0;
     for index in 0..flat.nodes.len() {
         assembly.write_laws(&wiring, NodeId::new(index), &mut storages_seen);
@@ -337,6 +349,7 @@ impl Assembly {
                 if !self.contacts.is_empty() {
                     self.sources.push((RowId::new(self.system.row_count()), own));
                 }
+                self.quantised_sources.extend(flat.quantisation_of(node).map(|_| (node, own)));
                 self.system.plus(own);
                 self.system.expand(ExprId::MINUS_ONE, value);
             }

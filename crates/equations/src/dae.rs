@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use halfarrow_expr::{Depends, ExprId, Leaf, Memo, Node, Premises, TableId, VarId};
-use halfarrow_model::{Flat, Quantity, Role, Table, Test};
+use halfarrow_model::{Flat, NodeId, Quantity, Role, Table, Test};
 use halfarrow_syntax::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -49,6 +49,8 @@ pub struct Signals {
     /// For each watch of the flat model, its trigger.
     pub triggers: Vec<ExprId>,
     pub delays: Vec<Delay>,
+    /// The sources that have a quantum, with their values.
+    pub quantised_sources: Vec<(NodeId, ExprId)>,
     pub agreements: Vec<Agreement>,
 }
 
@@ -188,6 +190,14 @@ impl Dae {
         !matches!(self.system.meaning(state), Meaning::Signal(var) if flat.variables[var.index()].role == Role::Energy)
     }
 
+    /// The storage whose charge or momentum a state is.
+    pub fn storage(&self, state: VarId) -> Option<NodeId> {
+        match self.system.unknowns.get(state.index())?.meaning {
+            Meaning::Quantity(node, Quantity::Stored) => Some(node),
+            _ => None,
+        }
+    }
+
     /// The amount of a state that goes with one unit of the effort or flow in which tolerances are given.
     pub fn capacity(&self, state: VarId) -> Capacity {
         let capacity = self.capacity_of(state);
@@ -195,10 +205,7 @@ impl Dae {
     }
 
     pub(crate) fn capacity_of(&self, state: VarId) -> ExprId {
-        let meaning = self.system.unknowns.get(state.index()).map(|unknown| unknown.meaning);
-        let Some(Meaning::Quantity(node, Quantity::Stored)) = meaning else {
-            return ExprId::ONE;
-        };
+        let Some(node) = self.storage(state) else { return ExprId::ONE };
         // Stored quantities are numbered together, each followed by its rate.
         let index = (state.index() - self.storages[0].stored.index()) / 2;
         debug_assert_eq!(self.storages[index].node, node);
@@ -332,6 +339,8 @@ fn signals(flat: &Flat, assembly: &mut Assembly, asked: &Asked) -> Signals {
             delays.push(Delay { table: TableId::new(index), source, lag: assembly.translate(flat, lag) });
         }
     }
+    let sources = assembly.quantised_sources.iter();
+    let quantised_sources = sources.map(|&(node, var)| (node, assembly.system.graph.var(var))).collect();
     let mut translate = |expr| assembly.translate(flat, expr);
     Signals {
         columns: asked.columns.iter().map(|&column| translate(column)).collect(),
@@ -344,6 +353,7 @@ fn signals(flat: &Flat, assembly: &mut Assembly, asked: &Asked) -> Signals {
         tests: flat.relations.iter().map(|relation| relation.test).collect(),
         triggers: flat.watches.iter().map(|watch| translate(watch.trigger)).collect(),
         delays,
+        quantised_sources,
         agreements: Vec::new(),
     }
 }

@@ -13,6 +13,7 @@ mod native;
 mod op;
 mod premises;
 mod tape;
+pub mod taylor;
 mod walk;
 
 pub use form::Degree;

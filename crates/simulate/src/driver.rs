@@ -144,7 +144,8 @@ impl<'a> Run<'a> {
         observer: &'a mut dyn Observer,
     ) -> Result<Self, Failure> {
         plant.dae.notes.iter().for_each(|note| observer.remark(note.clone()));
-        let stepper = Stepper::new(&mut plant, settings)?;
+        let stepper = Stepper::new(&mut plant, settings, observer.samples_per_step() > 0)?;
+        let accuracy = settings.quantum.unwrap_or(plant.setup.atol);
         let relations = plant.flat.relations.len();
         Ok(Self {
             samples: observer.samples_per_step(),
@@ -159,7 +160,7 @@ impl<'a> Run<'a> {
             row: Vec::new(),
             is_row_held: false,
             zeno: Zeno::new(relations),
-            recorder: Recorder::new(plant.lookups.histories.len(), settings.rtol, plant.setup.atol, settings.stop),
+            recorder: Recorder::new(plant.lookups.histories.len(), settings.rtol, accuracy, settings.stop),
             patience: Patience::new(settings.stop, settings.interval, relations),
             events: 0,
             plant,
@@ -185,8 +186,11 @@ impl<'a> Run<'a> {
         if self.stepper.time() <= self.now {
             let limit =
                 self.settings.stop.min(self.next_event()).min(just_after(self.now) + self.recorder.longest_step);
-            if self.stepper.step(&mut self.plant, limit)? == Stepped::NewMode {
+            if self.stepper.step(&mut self.plant, limit, self.rows.peek())? == Stepped::NewMode {
                 return self.pass_mode_change();
+            }
+            if let Some(warning) = self.stepper.take_warning(&self.plant) {
+                self.observer.remark(warning);
             }
         }
         let found = self.stepper.search(&mut self.plant, self.now);

@@ -7,6 +7,7 @@ use halfarrow_syntax::Diagnostic;
 
 pub use halfarrow_expr::Evaluator;
 pub use halfarrow_solve::ode::{Method, Work};
+pub use halfarrow_solve::quantised::{Family, Scheme};
 
 /// The caller has checked that every number is finite and positive; `stop` may be zero.
 #[derive(Clone, Debug)]
@@ -19,6 +20,10 @@ pub struct Settings {
     pub atol: Option<f64>,
     /// For the fixed-step methods.
     pub step: f64,
+    /// For the quantised-state methods, measured like `atol`. `None` follows the tolerances.
+    pub quantum: Option<f64>,
+    /// For [`Method::Rpdevs`], from 1 to 4.
+    pub order: usize,
     pub evaluator: Evaluator,
 }
 

@@ -66,7 +66,7 @@ impl Snapshot {
     /// # Errors
     /// The model has no equations, its run fails on the way, or it has no steady state.
     pub fn take(flat: &Flat, ports: &Ports, at: At, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
-        let settings = &Settings { method: Method::Auto, ..settings.clone() };
+        let settings = &Settings { method: Method::Auto, quantum: None, ..settings.clone() };
         let sitter = Sitter { flat, ports, settings };
         let atol = settings.atol.or(Some(DEFAULT_ATOL_SHARE * settings.rtol));
         let tight = &Settings { rtol: settings.rtol.min(RTOL), atol, ..settings.clone() };

@@ -5,13 +5,15 @@ use std::rc::Rc;
 
 use halfarrow_solve::crossing::{Found, Watcher};
 use halfarrow_solve::nonlinear::Effort;
-use halfarrow_solve::ode::{Integrator, Method, Options, StepError, Work, coupled, integrator};
+use halfarrow_solve::ode::{Method, Options, StepError, Work, coupled, integrator};
 use halfarrow_syntax::Diagnostic;
 
 use crate::fault::Failure;
+use crate::integration::Integration;
 use crate::kernel::{Kernel, Routine};
 use crate::mode::{Mode, Routines};
 use crate::plant::Plant;
+use crate::quantised::Quantised;
 use crate::{DEFAULT_ATOL_SHARE, Settings, just_after, stall};
 
 /// The absolute tolerance is harmless once some state is this many times as large.
@@ -31,7 +33,7 @@ const FIRST_WINDOW: f64 = 1e-6;
 #[derive(Clone, Default)]
 pub(crate) struct Seat(Rc<RefCell<Option<Crew>>>);
 
-type Crew = (Box<dyn Integrator>, Box<Watcher>);
+type Crew = (Integration, Box<Watcher>);
 
 impl Seat {
     pub fn bytes(&self) -> usize {
@@ -46,12 +48,14 @@ pub(crate) enum Stepped {
 }
 
 pub(crate) struct Stepper<'a> {
-    integrator: Box<dyn Integrator>,
+    integrator: Integration,
     watcher: Box<Watcher>,
     /// Where those two go when the mode changes.
     seat: Seat,
     watched: Vec<f64>,
     settings: &'a Settings,
+    /// Whether the observer looks inside every step.
+    is_sampled: bool,
     /// The work of the other integrators, and that of this one when it took over.
     earlier_work: Work,
     work_at_entry: Work,
@@ -67,21 +71,22 @@ pub(crate) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(plant: &mut Plant, settings: &'a Settings) -> Result<Self, Failure> {
-        let (integrator, watcher) = make_crew(plant, settings)?;
+    pub fn new(plant: &mut Plant, settings: &'a Settings, is_sampled: bool) -> Result<Self, Failure> {
+        let (integrator, watcher) = make_crew(plant, settings, is_sampled)?;
         Ok(Self {
             integrator,
             watcher,
             seat: plant.mode.seat.clone(),
             watched: Vec::new(),
             settings,
+            is_sampled,
             earlier_work: Work::default(),
             work_at_entry: Work::default(),
             visit: 0.0,
             restarted: (0.0, 0),
             step_start: 0.0,
             cause: None,
-            largest_state: if settings.atol.is_some() { RESOLVED } else { 0.0 },
+            largest_state: if settings.atol.or(settings.quantum).is_some() { RESOLVED } else { 0.0 },
         })
     }
 
@@ -106,9 +111,12 @@ impl<'a> Stepper<'a> {
 
     /// Begins anew at the kernel's point.
     pub fn restart(&mut self, plant: &mut Plant) -> Result<(), Failure> {
+        if let Integration::Quantised(quantised) = &mut self.integrator {
+            quantised.engine.take_back(plant.mode.kernel.time());
+        }
         if !Rc::ptr_eq(&self.seat.0, &plant.mode.seat.0) {
             let waiting = plant.mode.seat.0.take();
-            let (integrator, watcher) = waiting.map_or_else(|| make_crew(plant, self.settings), Ok)?;
+            let (integrator, watcher) = waiting.map_or_else(|| make_crew(plant, self.settings, self.is_sampled), Ok)?;
             (self.earlier_work, self.work_at_entry) = (self.work(), integrator.work());
             let leaving =
                 (std::mem::replace(&mut self.integrator, integrator), std::mem::replace(&mut self.watcher, watcher));
@@ -123,8 +131,7 @@ impl<'a> Stepper<'a> {
             forcing.reset(self.settings.stop);
         }
         bends.restart();
-        self.integrator.restart(kernel.time(), kernel.known());
-        Ok(())
+        self.integrator.restart(plant)
     }
 
     /// Searches the last step, from `start` on, for a relation that changes.
@@ -132,7 +139,7 @@ impl<'a> Stepper<'a> {
         let Self { integrator, watcher, watched, .. } = self;
         let Mode { kernel, routines, guards, mixture, agreement_margins, .. } = &mut *plant.mode;
         watcher.search(start, integrator.time(), |time, margins| {
-            move_kernel(&mut **integrator, kernel, &routines.watch, time);
+            move_kernel(integrator, kernel, &routines.watch, time);
             kernel.evaluate(&routines.watch, &plant.lookups, Effort::Thorough, watched);
             let (checked, margins) = guards.margins(kernel.held(), &plant.slack, watched, margins);
             if !margins.is_empty() {
@@ -147,7 +154,8 @@ impl<'a> Stepper<'a> {
     /// the step's error. Returns whether it did.
     pub fn takes_back(&mut self, plant: &mut Plant, now: f64, crossing: f64) -> bool {
         let ((restart, retakes), start, end) = (self.restarted, self.step_start, self.time());
-        let is_approximate = self.method() != Method::Exact && !stall::is_fixed_step(self.method());
+        let is_approximate =
+            !matches!(self.method(), Method::Exact | Method::Quantised(_)) && !stall::is_fixed_step(self.method());
         let shorter = start + (4.0 * (crossing - start)).max(1e-3 * (end - start));
         let is_early = crossing - restart <= EARLY * (end - start) && shorter > just_after(start);
         if !(is_approximate && is_early && now == start && retakes < MOST_RETAKES) {
@@ -160,7 +168,18 @@ impl<'a> Stepper<'a> {
     }
 
     /// Steps no further than `limit`. Or changes the plant's mode, without moving on, and must then be restarted.
-    pub fn step(&mut self, plant: &mut Plant, mut limit: f64) -> Result<Stepped, Failure> {
+    ///
+    /// A batch of quantised steps also ends at the next row, since it need not keep its past.
+    pub fn step(&mut self, plant: &mut Plant, mut limit: f64, next_row: f64) -> Result<Stepped, Failure> {
+        if let Integration::Quantised(quantised) = &mut self.integrator {
+            plant.mode.kernel.drop_anchor();
+            quantised.advance(plant, limit.min(next_row), limit)?;
+            if self.largest_state < RESOLVED {
+                self.look(plant, |its| &its.rates, self.time());
+                self.largest_state = largest(self.largest_state, plant.mode.kernel.known(), &plant.mode.atol);
+            }
+            return Ok(Stepped::SameMode);
+        }
         let (start, is_adaptive) = (self.time(), !stall::is_fixed_step(self.settings.method));
         self.step_start = start;
         if is_adaptive {
@@ -169,7 +188,7 @@ impl<'a> Stepper<'a> {
         loop {
             plant.mode.kernel.return_to_anchor();
             let limit = if self.visit > just_after(start) { limit.min(self.visit) } else { limit };
-            if let Err(error) = self.integrator.step(plant, limit) {
+            if let Err(error) = self.integrator.stepping().step(plant, limit) {
                 if error == StepError::Undefined
                     && std::mem::replace(&mut plant.effort, Effort::Thorough) == Effort::Quick
                 {
@@ -179,7 +198,8 @@ impl<'a> Stepper<'a> {
                 return self.give_up(plant, &error, start);
             }
             if plant.can_couple()
-                && (plant.loop_failures > MOST_LOOP_FAILURES || plant.is_pinned(self.time(), self.integrator.state()))
+                && (plant.loop_failures > MOST_LOOP_FAILURES
+                    || plant.is_pinned(self.time(), self.integrator.stepping().state()))
             {
                 let cause = plant.explain_trial();
                 self.go_back(plant, start);
@@ -202,8 +222,7 @@ impl<'a> Stepper<'a> {
         plant.mode.kernel.drop_anchor();
         plant.loop_failures *= FAILURE_MEMORY;
         if self.largest_state < RESOLVED {
-            let sizes = self.integrator.state().iter().zip(&plant.mode.atol).map(|(state, atol)| state.abs() / atol);
-            self.largest_state = sizes.fold(self.largest_state, f64::max);
+            self.largest_state = largest(self.largest_state, self.integrator.stepping().state(), &plant.mode.atol);
         }
         Ok(Stepped::SameMode)
     }
@@ -211,7 +230,7 @@ impl<'a> Stepper<'a> {
     /// Takes back the last step, and moves the kernel to its start.
     fn go_back(&mut self, plant: &mut Plant, start: f64) {
         self.look(plant, |its| &its.rates, start);
-        self.integrator.restart(start, plant.mode.kernel.known());
+        self.integrator.stepping().restart(start, plant.mode.kernel.known());
     }
 
     fn missed_visit(&mut self, plant: &mut Plant, start: f64) -> Option<f64> {
@@ -222,13 +241,13 @@ impl<'a> Stepper<'a> {
             if std::mem::take(&mut is_fresh) && kernel.time() == time {
                 return kernel.evaluate_again(&routines.bends, &plant.lookups, arguments);
             }
-            move_kernel(&mut *self.integrator, kernel, &routines.bends, time);
+            move_kernel(&mut self.integrator, kernel, &routines.bends, time);
             kernel.evaluate(&routines.bends, &plant.lookups, Effort::Quick, arguments);
         })
     }
 
     fn give_up(&mut self, plant: &mut Plant, error: &StepError, time: f64) -> Result<Stepped, Failure> {
-        let failure = stall::step_failed(plant, error, self.settings.method, time, self.integrator.state());
+        let failure = stall::step_failed(plant, error, self.settings.method, time, self.integrator.stepping().state());
         self.go_back(plant, time);
         if plant.couple() {
             self.cause = Some((time, failure));
@@ -240,7 +259,7 @@ impl<'a> Stepper<'a> {
 
     /// Moves the kernel to a time within the last step, with the states that a routine reads.
     pub fn look(&mut self, plant: &mut Plant, pick: fn(&Routines) -> &Routine, time: f64) {
-        move_kernel(&mut *self.integrator, &mut plant.mode.kernel, pick(&plant.mode.routines), time);
+        move_kernel(&mut self.integrator, &mut plant.mode.kernel, pick(&plant.mode.routines), time);
     }
 
     /// Moves all of the kernel's states to the end of what has been done.
@@ -248,6 +267,12 @@ impl<'a> Stepper<'a> {
         if time > self.restarted.0 {
             self.look(plant, |its| &its.rates, time);
         }
+    }
+
+    /// A warning, once, if a quantised run crawls.
+    pub fn take_warning(&mut self, plant: &Plant) -> Option<Diagnostic> {
+        let Integration::Quantised(quantised) = &mut self.integrator else { return None };
+        quantised.take_warning(plant)
     }
 
     /// A warning if all states stayed so small that the default absolute tolerance did not control them.
@@ -263,14 +288,26 @@ impl<'a> Stepper<'a> {
     }
 }
 
-fn move_kernel(integrator: &mut dyn Integrator, kernel: &mut Kernel, routine: &Routine, time: f64) {
+/// The largest state in absolute tolerances, if that is more than before.
+fn largest(before: f64, states: &[f64], atol: &[f64]) -> f64 {
+    states.iter().zip(atol).map(|(state, atol)| state.abs() / atol).fold(before, f64::max)
+}
+
+fn move_kernel(integrator: &mut Integration, kernel: &mut Kernel, routine: &Routine, time: f64) {
     kernel.set_time(time);
     integrator.interpolate(time, routine.reads.as_deref(), kernel.known_mut());
 }
 
-fn make_crew(plant: &mut Plant, settings: &Settings) -> Result<Crew, Failure> {
+fn make_crew(plant: &mut Plant, settings: &Settings, is_sampled: bool) -> Result<Crew, Failure> {
     plant.scale_tolerances();
     let watcher = Box::new(Watcher::new(plant.mode.margin_count(), FIRST_WINDOW * settings.stop));
+    let watched = plant.mode.margin_count() > 0 || !plant.lookups.histories.is_empty();
+    if let Method::Quantised(scheme) = settings.method {
+        return Ok((Integration::Quantised(Quantised::new(plant, settings, scheme, watched || is_sampled)?), watcher));
+    }
+    if settings.method == Method::Rpdevs {
+        return Err(Diagnostic::error("the method `rpdevs` is not supported yet").help("use `qss2`").into());
+    }
     let options = Options {
         method: settings.method,
         rtol: settings.rtol,
@@ -278,11 +315,11 @@ fn make_crew(plant: &mut Plant, settings: &Settings) -> Result<Crew, Failure> {
         span: settings.stop,
         fixed_step: settings.step,
         interval: settings.interval,
-        watched: plant.mode.margin_count() > 0 || !plant.lookups.histories.is_empty(),
+        watched,
     };
     if plant.mode.recipe.is_coupled {
         let states = plant.mode.recipe.choice.states.len();
-        return Ok((coupled(plant, &options, states), watcher));
+        return Ok((Integration::Stepping(coupled(plant, &options, states)), watcher));
     }
-    Ok((integrator(plant, &options).map_err(stall::unsuitable)?, watcher))
+    Ok((Integration::Stepping(integrator(plant, &options).map_err(stall::unsuitable)?), watcher))
 }

@@ -6,6 +6,7 @@ pub mod crossing;
 pub mod linear;
 pub mod nonlinear;
 pub mod ode;
+pub mod quantised;
 
 /// A function has no finite value at the point that was tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,7 +33,17 @@ impl Observer for FirstRow {
 
 fn first_row(flat: &Flat, columns: &[Column]) -> Vec<f64> {
     let (method, evaluator, mut row) = (Method::Auto, Evaluator::Interpreter, FirstRow(Vec::new()));
-    let settings = Settings { stop: 1.0, interval: 1.0, method, rtol: 1e-6, atol: None, step: 1.0, evaluator };
+    let settings = Settings {
+        stop: 1.0,
+        interval: 1.0,
+        method,
+        rtol: 1e-6,
+        atol: None,
+        step: 1.0,
+        quantum: None,
+        order: 2,
+        evaluator,
+    };
     run(flat, columns, &settings, &mut row);
     assert_eq!(row.0.len(), columns.len());
     row.0

@@ -7,6 +7,7 @@ mod edges;
 mod events;
 mod failures;
 mod loops;
+mod quantised;
 mod signals;
 mod sliding;
 mod structure;
@@ -68,6 +69,8 @@ fn settings(stop: f64) -> Settings {
         rtol: 1e-9,
         atol: None,
         step: interval,
+        quantum: None,
+        order: 2,
         evaluator: Evaluator::Auto,
     }
 }

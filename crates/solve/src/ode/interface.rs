@@ -2,6 +2,7 @@
 
 use crate::Undefined;
 use crate::linear::Pattern;
+use crate::quantised::Scheme;
 
 /// `x' = f(t, x)`, smooth between the driver's restarts.
 ///
@@ -47,6 +48,9 @@ pub enum Method {
     Rk4,
     Implicit,
     ImplicitLinear,
+    /// These two are no [`Integrator`]s, since they need the structure of the equations or of the graph.
+    Quantised(Scheme),
+    Rpdevs,
 }
 
 #[derive(Clone, Debug)]

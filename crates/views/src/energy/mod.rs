@@ -6,6 +6,7 @@ mod ledger;
 
 use halfarrow_document::{Align, Block, Inline, Math};
 use halfarrow_model::Cargo;
+use halfarrow_simulate::{Method, Settings};
 use serde_json::{Value, json};
 
 use crate::listing::{code, number, ranked, shortened, text};
@@ -32,7 +33,10 @@ struct Balance<'a> {
 }
 
 pub fn energy(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
-    let ledger = Ledger::keep(subject.fresh_flat(), &subject.settings)?;
+    // A quantum is chosen for the storages, and says nothing about their energies.
+    let is_quantised = matches!(subject.settings.method, Method::Quantised(_) | Method::Rpdevs);
+    let method = if is_quantised { Method::Auto } else { subject.settings.method };
+    let ledger = Ledger::keep(subject.fresh_flat(), &Settings { method, quantum: None, ..subject.settings.clone() })?;
     let balances = [Cargo::Power, Cargo::Heat].map(|cargo| Balance::new(&ledger, cargo));
     let mut sheet = Sheet { json: balances[0].json(), remarks: ledger.remarks.clone(), ..Sheet::default() };
     sheet.json["time"] = json!(ledger.time);

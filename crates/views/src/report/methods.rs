@@ -1,7 +1,7 @@
 //! What a report says about the methods of its runs, and which it adds by itself.
 
 use halfarrow_document::{Block, Inline, Math};
-use halfarrow_simulate::{Method, Settings};
+use halfarrow_simulate::{Family, Method, Scheme, Settings};
 
 use super::runs::Run;
 use crate::listing::text;
@@ -28,6 +28,21 @@ pub fn about(method: Method) -> About {
         Method::Rk4 => ("rk4", "is the classical explicit Runge-Kutta method of order 4"),
         Method::Implicit => ("implicit", "is Euler's backward method, linearised anew at each step"),
         Method::ImplicitLinear => ("implicit-l", "is Euler's backward method, linearised once, at the start"),
+        Method::Quantised(Scheme { family, order }) => match family {
+            Family::Explicit => {
+                (["qss1", "qss2", "qss3", "qss4"][order - 1], "steps each state when it has moved a quantum")
+            }
+            Family::Implicit => {
+                (["liqss1", "liqss2", "liqss3"][order - 1], "quantises each state towards where it settles")
+            }
+            Family::Extended => {
+                (["eliqss1", "eliqss2", "eliqss3"][order - 1], "is LIQSS with steps across the whole band")
+            }
+            Family::Chebyshev => {
+                (["cheqss1", "cheqss2", "cheqss3"][order - 1], "is LIQSS with errors of Chebyshev's shape")
+            }
+        },
+        Method::Rpdevs => ("rpdevs", "runs each element as a discrete-event model with quantised states"),
     };
     let has_fixed_step = matches!(method, Method::Euler | Method::Rk4 | Method::Implicit | Method::ImplicitLinear);
     About { name, has_fixed_step, what }

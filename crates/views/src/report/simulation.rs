@@ -57,11 +57,12 @@ pub fn simulation(subject: &Subject, request: &Request) -> Result<Sheet, Refusal
 
 fn settings(runs: &[Run], request: &Request) -> Vec<Block> {
     let Some(settings) = runs.first().map(|run| &run.settings) else { return Vec::new() };
-    let is_adaptive = !runs.iter().all(is_fixed);
+    let is_adaptive = runs.iter().any(|run| !is_fixed(run) && run.settings.quantum.is_none());
     let lines = [
         ("Stop time", "stop", Some(settings.stop), "s"),
         ("Time between rows", "interval", Some(settings.interval), "s"),
         ("Fixed step", "step", runs.iter().any(is_fixed).then_some(settings.step), "s"),
+        ("Quantum", "quantum", runs.iter().find_map(|run| run.settings.quantum), ""),
         ("Relative tolerance", "rtol", is_adaptive.then_some(settings.rtol), ""),
         ("Absolute tolerance", "atol", settings.atol.filter(|_| is_adaptive), ""),
     ];

@@ -1,0 +1,76 @@
+//! Notices a run that crawls, and tells why.
+//!
+//! Each window of steps follows one suspect: the state that was due when it began, and so likely a busy one. A smooth
+//! motion leaves its band on the same side many times in a row; a stiff one keeps turning back.
+
+use crate::{Cause, Crawl, Trouble};
+
+/// A window has this many steps, and this many more for each state.
+const WINDOW: [u64; 2] = [200_000, 50];
+/// A suspect with fewer steps in its window proves nothing.
+const FEWEST_STEPS: u64 = 200;
+const TURNING_SHARE: f64 = 0.2;
+/// A stiff run earns a warning if it needs this many windows in all, and is ended if it needs this many more steps.
+const STIFF_WINDOWS: f64 = 10.0;
+const MOST_STIFF_STEPS: f64 = 2e9;
+/// A brief transient may be far slower than the rest, so any other run is judged only after some steps: these, and then
+/// the number still to come, for a warning and for an error.
+const SLOW: (u64, f64) = (20_000_000, 1e10);
+const ENDLESS: (u64, f64) = (200_000_000, 1e12);
+/// A solution runs away if so many windows in a row are shorter, down to steps of this share of the time.
+const RUNAWAY: (u32, f64) = (20, 1e-11);
+
+#[derive(Default)]
+pub struct Pace {
+    pub suspect: usize,
+    suspect_steps: u64,
+    turns: u64,
+    was_above: bool,
+    /// The time and the count of steps at which the window began.
+    began: (f64, u64),
+    last_length: f64,
+    shorter_windows: u32,
+    stiff_windows: u32,
+    has_warned: bool,
+    pub warning: Option<Crawl>,
+}
+
+impl Pace {
+    /// Notes a step of the suspect.
+    pub fn note(&mut self, is_above_twin: bool) {
+        self.suspect_steps += 1;
+        self.turns += u64::from(std::mem::replace(&mut self.was_above, is_above_twin) != is_above_twin);
+    }
+
+    pub fn is_due(&self, steps: u64, states: usize) -> bool {
+        steps >= self.began.1 + WINDOW[0] + WINDOW[1] * states as u64
+    }
+
+    /// Ends the window. `curable_slope` is the suspect's own, if an implicit method would do anything about it.
+    pub fn review(&mut self, (now, span): (f64, f64), steps: u64, curable_slope: f64, next: usize) -> Option<Trouble> {
+        let (length, count) = (now - self.began.0, (steps - self.began.1) as f64);
+        let (state, steps_left) = (std::mem::replace(&mut self.suspect, next), (span - now) / length * count);
+        let (own_steps, turns) = (std::mem::take(&mut self.suspect_steps), std::mem::take(&mut self.turns));
+        self.began = (now, steps);
+        let is_shorter = length < std::mem::replace(&mut self.last_length, length);
+        self.shorter_windows = if is_shorter { self.shorter_windows + 1 } else { 0 };
+        let step = length / own_steps.max(1) as f64;
+        if self.shorter_windows >= RUNAWAY.0 && step < RUNAWAY.1 * now {
+            return Some(Trouble::RunsAway { state, step });
+        }
+        let is_turning = own_steps >= FEWEST_STEPS && turns as f64 > TURNING_SHARE * own_steps as f64;
+        self.stiff_windows += u32::from(is_turning);
+        let is_past = |(done, left): (u64, f64)| steps > done && steps_left > left;
+        let (cause, is_slow, is_endless) = if is_turning && self.stiff_windows > 1 {
+            let cause = if -curable_slope * step > 0.3 { Cause::StiffAlone } else { Cause::StiffTogether };
+            (cause, steps as f64 + steps_left > STIFF_WINDOWS * count, steps_left > MOST_STIFF_STEPS)
+        } else {
+            (Cause::SmallQuantum, is_past(SLOW), is_past(ENDLESS))
+        };
+        let crawl = Crawl { state, cause, steps_left };
+        if is_slow && !is_endless && !std::mem::replace(&mut self.has_warned, true) {
+            self.warning = Some(crawl);
+        }
+        is_endless.then_some(Trouble::Crawls(crawl))
+    }
+}
