@@ -82,7 +82,12 @@ test("the text completes, finds, and colours keywords only where they are keywor
   await page.getByRole("option", { name: /^spring/ }).click();
   await page.keyboard.type(".");
   await page.getByRole("option", { name: /^q/ }).click();
-  expect(await editor.text()).toBe(`${oscillator}output x = spring.q`);
+  await page.keyboard.type(" * k");
+  await expect(page.getByRole("option", { name: /^k/, selected: true })).toBeVisible();
+  // The list ignores Enter for its first moments.
+  await page.waitForTimeout(200);
+  await page.keyboard.press("Enter");
+  expect(await editor.text()).toBe(`${oscillator}output x = spring.q * k\n`);
 
   await page.keyboard.press("ControlOrMeta+f");
   await page.keyboard.type("spring");

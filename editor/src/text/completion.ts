@@ -1,5 +1,13 @@
-import { autocompletion, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
+import {
+  autocompletion,
+  closeCompletion,
+  selectedCompletion,
+  type CompletionContext,
+  type CompletionResult,
+} from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
+import { Prec } from "@codemirror/state";
+import { type EditorView, keymap } from "@codemirror/view";
 import { call } from "../api";
 import { useEditor } from "../state";
 import { name } from "./language";
@@ -20,10 +28,20 @@ async function complete({ state, pos, explicit }: CompletionContext): Promise<Co
   };
 }
 
-export const completion = autocompletion({
+/** After a name that is typed in full, Enter ends the line. */
+function yieldIfComplete(view: EditorView) {
+  const { head } = view.state.selection.main;
+  const label = selectedCompletion(view.state)?.label;
+  if (label && view.state.sliceDoc(Math.max(0, head - label.length), head) === label) closeCompletion(view);
+  return false;
+}
+
+const list = autocompletion({
   override: [complete],
   // Enter must end a line after a new name, and not turn it into one that merely has the same letters.
   filterStrict: true,
   icons: false,
   optionClass: ({ type }) => `completion-${type}`,
 });
+
+export const completion = [Prec.highest(keymap.of([{ key: "Enter", run: yieldIfComplete }])), list];
