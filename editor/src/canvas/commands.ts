@@ -76,7 +76,7 @@ export const onSelection = [
   editing("Change condition", ["F2"], () => isTypable(sole()) && isOne("transitions")(), type),
   action("Plot", ["p"], canPlot, plot, ChartSpline),
   editing("Make a component…", ["Mod+g"], () => selection().nodes.length > 0, extract, Group),
-  editing("Copy", ["Mod+c"], hasPlaced, copy),
+  editing("Copy", ["Mod+c"], () => hasPlaced() && !getSelection()?.toString(), copy),
   editing("Cut", ["Mod+x"], hasPlaced, cut),
   editing("Duplicate", ["Mod+d"], hasPlaced, duplicate, Copy),
   action(

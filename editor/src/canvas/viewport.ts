@@ -29,20 +29,33 @@ function wheelDelta({ deltaY, deltaMode, ctrlKey }: WheelEvent) {
 
 const zooming = zoom<HTMLElement, unknown>().scaleExtent(SCALES).filter(isPanning).wheelDelta(wheelDelta);
 
+/**
+ * Chromium sorts a whole drawing into layers again whenever it is moved, unless its transform is being animated. This
+ * animation stands still and adds nothing. It must end with the gesture, or a zoom would stay blurred.
+ */
+function holdLayer(element: HTMLElement) {
+  const animation = element.animate({ transform: ["translate(0)", "translate(0)"] }, { duration: 1, composite: "add" });
+  animation.pause();
+  return animation;
+}
+
 export function attach(element: HTMLElement, sheet: HTMLElement, grid: HTMLElement) {
+  let held: Animation[] | null = null;
   surface = element;
   zooming
     .on("zoom", ({ transform: view, sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => {
       const { x, y, k } = view;
       const pitch = GRID * k * 2 ** Math.ceil(-Math.log2(k) - 0.4);
-      // A layer of its own pans without painting, but would stay blurred after a zoom.
-      if (sourceEvent) sheet.style.willChange = "transform";
+      if (sourceEvent) held ??= [sheet, grid].map(holdLayer);
       sheet.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
       grid.style.backgroundSize = `${pitch}px ${pitch}px`;
       grid.style.transform = `translate(${(x % pitch) - 1.5 * pitch}px, ${(y % pitch) - 1.5 * pitch}px)`;
       useViewport.setState(sourceEvent ? { view, isChosen: true } : { view });
     })
-    .on("end", () => (sheet.style.willChange = ""));
+    .on("end", () => {
+      held?.forEach((animation) => animation.cancel());
+      held = null;
+    });
   select(element).call(zooming).on("dblclick.zoom", null);
   return () => {
     select(element).on(".zoom", null);

@@ -59,7 +59,7 @@ function offsetFor(bounds: Box): Point {
 
 async function insert(snippet: string, bounds?: Box) {
   const edited = await edit(() => [{ op: "paste", snippet, offset: bounds ? offsetFor(bounds) : [40, 40] }]);
-  const boxes = boxesOf(edited?.created ?? []);
+  const boxes = edited ? boxesOf(edited.created) : [];
   if (boxes.length === 0) return;
   selectItems(boxes.map(({ id }) => ({ kind: sceneNow().isChart ? "steps" : "nodes", id })));
   bringIntoSight(enclosing(boxes));

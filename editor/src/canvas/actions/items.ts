@@ -46,13 +46,13 @@ export function nudge(by: Point) {
 }
 
 export async function layOut() {
-  const forget = () => keepPlaces({});
   const edited = await edit(({ nodes, steps }) => {
-    forget();
+    keepPlaces({});
     const placed = [...nodes, ...steps].filter(({ isPlaced }) => isPlaced);
     return placed.length ? [{ op: "move", places: Object.fromEntries(placed.map(({ id }) => [id, null])) }] : [];
   });
-  if (edited?.changes.length === 0) await inspect();
+  if (!edited) return;
+  if (edited.changes.length === 0) await inspect();
   fitDrawing();
 }
 

@@ -77,7 +77,7 @@ function targets(origin: Origin): Option<Item>[] {
       value: { kind: "transitions", id } as const,
     })),
   ];
-  return options.filter(({ value }) => !isSame(value, origin));
+  return options.filter(({ value }) => value.kind === "steps" || !isSame(value, origin));
 }
 
 /** Draws a line without the mouse, by asking where it goes. */

@@ -34,11 +34,19 @@ export const elementKeys: Record<string, string> = {
   GY: "g",
 };
 
-export function partsOf({ scene, session, inspection }: State): Part[] {
+let known = { key: "", parts: [] as Part[] };
+
+/** The document's own parts, and those of the library that they do not hide. It is the same array until they change. */
+export function partsOf({ scene, session, inspection, isSceneStale, opening }: State): Part[] {
   if (scene?.isChart) return stepParts;
-  const own = (inspection?.parts ?? []).filter(({ type }) => type !== scene?.scope?.model);
-  const all = [...own, ...(session?.palette ?? [])];
-  return all.filter((each, k) => all.findIndex(({ type }) => type === each.type) === k);
+  if (isSceneStale && known.key) return known.parts;
+  const own = inspection?.parts ?? [];
+  const key = JSON.stringify([opening, scene?.scope?.model, own]);
+  if (key !== known.key) {
+    const library = (session?.palette ?? []).filter(({ type }) => own.every((part) => part.type !== type));
+    known = { key, parts: [...own, ...library].filter(({ type }) => type !== scene?.scope?.model) };
+  }
+  return known.parts;
 }
 
 export const partsNow = () => partsOf(useEditor.getState());
@@ -84,10 +92,13 @@ export async function addPart(part: Part, where?: Point, more: (name: string) =>
         };
     return [added, ...more(name)];
   });
+  if (!edited) return null;
   const item = { kind: sceneNow().isChart ? "steps" : "nodes", id: name } as const;
-  const spot = edited && spotOf(drawingNow(), item);
-  if (edited && !spot) tell(`\`${name}\` is in the text, and has no node`);
-  if (!spot) return null;
+  const spot = spotOf(drawingNow(), item);
+  if (!spot) {
+    tell(`\`${name}\` is in the text, and has no node`);
+    return null;
+  }
   selectItems([item]);
   bringIntoSight(spot);
   return name;

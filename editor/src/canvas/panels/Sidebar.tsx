@@ -1,5 +1,5 @@
 import { memo, type ReactNode, useId } from "react";
-import { useShallow } from "zustand/react/shallow";
+
 import type { Part } from "../../protocol";
 import { useEditor } from "../../state";
 import { addPart, elementKeys, partsOf } from "../actions/parts";
@@ -9,6 +9,8 @@ import { focusSurface } from "../viewport";
 import { Properties } from "./Properties";
 import { matching, useSearch } from "./search";
 import "./sidebar.css";
+
+const AT_HAND = [...Object.keys(elementKeys), "De", "Df"];
 
 function add(part: Part) {
   focusSurface();
@@ -27,8 +29,7 @@ function Carried() {
 }
 
 function Elements({ parts }: { parts: Part[] }) {
-  const types = [...Object.keys(elementKeys), "De", "Df"];
-  const elements = types.flatMap((type) => parts.find((part) => part.type === type) ?? []);
+  const elements = AT_HAND.flatMap((type) => parts.find((part) => part.type === type) ?? []);
   if (elements.length === 0) return null;
   return (
     <div className="elements" role="group" aria-label="Elements">
@@ -58,22 +59,32 @@ function Tab({ name, children }: { name: "parts" | "properties"; children: React
   );
 }
 
+/** The list of parts is long, so it is only hidden, and is not rendered again when the tab changes. */
+function Pages({ isSearching, children }: { isSearching: boolean; children: ReactNode }) {
+  const showsParts = useCanvas((state) => state.tab === "parts") || isSearching;
+  return (
+    <>
+      <div className="page" hidden={!showsParts}>
+        {children}
+      </div>
+      {!showsParts && <Properties />}
+    </>
+  );
+}
+
 /** The palette, and the properties of the selection. They share one column, so that neither covers the drawing. */
 export const Sidebar = memo(function Sidebar() {
   const id = useId();
-  // The parts are new objects with each inspection, and seldom other ones.
-  useEditor(useShallow((state) => partsOf(state).map((part) => `${part.type} ${part.arguments} ${part.summary}`)));
-  const parts = partsOf(useEditor.getState());
-  const tab = useCanvas((state) => state.tab);
+  const parts = useEditor(partsOf);
   const isEditable = useIsEditable();
-  const listed = parts.filter(({ type }) => !Object.hasOwn(elementKeys, type));
+  const listed = parts.filter(({ type }) => !AT_HAND.includes(type));
   const find = (query: string) =>
     query ? matching(parts, query, ({ type, summary, group }) => [type, `${summary} ${group}`]) : listed;
   const { query, search, found, field, option } = useSearch(id, find, (part) => {
     search("");
     if (isEditable) add(part);
   });
-  const showsParts = tab === "parts" || query !== "";
+
   return (
     <div className="sidebar">
       <fieldset className="palette" aria-label="Palette" disabled={!isEditable}>
@@ -91,24 +102,25 @@ export const Sidebar = memo(function Sidebar() {
         <Tab name="parts">Library</Tab>
         <Tab name="properties">Properties</Tab>
       </div>
-      <div id={id} className="parts" role="listbox" aria-label="Parts" aria-disabled={!isEditable} hidden={!showsParts}>
-        {found.map((part, k) => (
-          <div key={part.type} role="presentation">
-            {!query && part.group !== found[k - 1]?.group && <h3 aria-hidden>{part.group}</h3>}
-            <div
-              {...option(k)}
-              aria-label={part.type}
-              title={part.summary}
-              onPointerDown={(event) => isEditable && carry(part, event)}
-            >
-              <span>{part.type}</span>
-              <small>{part.summary}</small>
+      <Pages isSearching={query !== ""}>
+        <div id={id} className="parts" role="listbox" aria-label="Parts" aria-disabled={!isEditable}>
+          {found.map((part, k) => (
+            <div key={part.type} role="presentation">
+              {!query && part.group !== found[k - 1]?.group && <h3 aria-hidden>{part.group}</h3>}
+              <div
+                {...option(k)}
+                aria-label={part.type}
+                title={part.summary}
+                onPointerDown={(event) => isEditable && carry(part, event)}
+              >
+                <span>{part.type}</span>
+                <small>{part.summary}</small>
+              </div>
             </div>
-          </div>
-        ))}
-        {found.length === 0 && <p className="muted">No part matches.</p>}
-      </div>
-      {!showsParts && <Properties />}
+          ))}
+          {found.length === 0 && <p className="muted">No part matches.</p>}
+        </div>
+      </Pages>
       <Carried />
     </div>
   );
