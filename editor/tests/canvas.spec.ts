@@ -151,6 +151,35 @@ test("conflicts, dependent storages and loops are marked and explained", async (
   await expect(findings).toContainText("Algebraic loop");
 });
 
+test("a signal line modulates a transformer, and the view is panned, zoomed and laid out", async ({ editor, page }) => {
+  await editor.open(`Sf:drive(2) -> C:angle(4)\nSe:push(3) -> TF:lever(1) -> R:load(1)\n`);
+  const drawing = new Drawing(editor);
+  await drawing.pull(drawing.node("angle"), drawing.node("lever"), "signal");
+  await drawing.choose("angle.q");
+  expect(await editor.text()).toContain("MTF:lever(angle.q)");
+  await drawing.click(drawing.node("load"), { button: "right" });
+  await drawing.choose("Duplicate");
+  await expect(drawing.surface.locator("[aria-label^='R ']")).toHaveCount(2);
+  expect(await editor.text()).toContain(" at (");
+  await page.getByRole("button", { name: "Lay out automatically" }).click();
+  await expect.poll(() => editor.text()).not.toContain(" at (");
+  await editor.settled();
+
+  const [[x, y], [farX, farY]] = await placesOf(drawing, "push", "load");
+  await drawing.drag([-330, -220], [-300, -200]);
+  const [panned] = await placesOf(drawing, "push");
+  expect([panned[0] - x, panned[1] - y].map(Math.round)).toEqual([30, 20]);
+  await page.keyboard.press("-");
+  const [near, far] = await placesOf(drawing, "push", "load");
+  expect(Math.hypot(far[0] - near[0], far[1] - near[1])).toBeCloseTo(0.8 * Math.hypot(farX - x, farY - y), 0);
+
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.press("Delete");
+  await expect(page.getByRole("heading", { name: "Draw a bond graph" })).toBeVisible();
+  await page.getByRole("button", { name: "Add GY" }).click();
+  await expect(drawing.node("gy1")).toBeInViewport();
+});
+
 test("a circuit with a signal line is drawn by keyboard alone", async ({ editor, page }) => {
   await editor.open("");
   const drawing = new Drawing(editor);

@@ -6,7 +6,7 @@ import { openLevel } from "../state";
 import { commitMoved, forgetMoved, insideOf, isTypable, selectedPlaces, showMoved } from "./actions/items";
 import { askToLink, link, linkToNew } from "./actions/links";
 import { addPart, askToAdd } from "./actions/parts";
-import { plotItem } from "./actions/plotting";
+import { plotItem, unplotPassing } from "./actions/plotting";
 import { showMenu } from "./commands";
 import { isSame, type Item, type Kind, spotOf } from "./figures/drawing";
 import { distance, grown, minus, overlap, plus, snapped, spanning } from "./figures/geometry";
@@ -161,8 +161,10 @@ function onPointerDown(event: PointerEvent) {
 function onDoubleClick(event: MouseEvent) {
   const item = itemOf(event.target) ?? undefined;
   const inside = insideOf(item);
-  if (inside !== null) void openLevel(inside);
-  else if (isEditable() && !item) void askToAdd(fromClient(clientOf(event)));
+  if (inside !== null) {
+    unplotPassing();
+    void openLevel(inside);
+  } else if (isEditable() && !item) void askToAdd(fromClient(clientOf(event)));
   else if (isEditable() && isTypable(item)) set({ typing: item });
 }
 

@@ -22,6 +22,13 @@ export function plotItem(item: Item, isAdded: boolean) {
   if (stale.length + fresh.length > 0) setPlotted([...now.filter((path) => !stale.includes(path)), ...fresh]);
 }
 
+/** Takes off what clicks have put on, as the first half of a double click does without meaning to. */
+export function unplotPassing() {
+  const left = plottedOf(get()).filter((path) => !passing.includes(path));
+  if (passing.length) setPlotted(`${left}` === `${get().runnable?.inspection.plotted}` ? null : left);
+  passing = [];
+}
+
 /** What the user has chosen by name stays on the plot. */
 export function keepPlotted() {
   passing = [];

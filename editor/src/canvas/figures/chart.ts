@@ -91,24 +91,34 @@ function placed(ends: Ends, isBranch: boolean, steps: Box[], earlier: Box[]): Tr
 const unlinked = () => ({ links: [], bars: [], arrows: [] });
 
 /** The column in which a link goes up from `start` to the height of `end`. It is added to what is in the way. */
-function lane(start: Point, end: Point, inTheWay: Box[]) {
+function lane(start: Point, end: Point, way: number, inTheWay: Box[]) {
   const beside = inTheWay.filter((box) => top(box) < start[1] && bottom(box) > end[1]);
-  const [least, most] = [Math.min(start[0], end[0]), Math.max(start[0], end[0])];
-  const outermost = (way: number) => {
-    let x = way < 0 ? least - 30 : most + 30;
-    for (;;) {
-      const column = grown(spanning([x, start[1]], [x, end[1]]), LANE - 1);
-      const obstacle = beside.find((box) => overlap(box, column));
-      if (!obstacle) return x;
-      x = way < 0 ? left(obstacle) - LANE : right(obstacle) + LANE;
-    }
-  };
-  const x = outermost(start[0] > end[0] ? 1 : -1);
+  let x = way < 0 ? Math.min(start[0], end[0]) - 30 : Math.max(start[0], end[0]) + 30;
+  for (;;) {
+    const column = grown(spanning([x, start[1]], [x, end[1]]), LANE - 1);
+    const obstacle = beside.find((box) => overlap(box, column));
+    if (!obstacle) break;
+    x = way < 0 ? left(obstacle) - LANE : right(obstacle) + LANE;
+  }
   inTheWay.push(spanning([x - 1, start[1]], [x + 1, end[1]]));
   return x;
 }
 
-function addLinks(figure: TransitionFigure, { sources, targets, foot }: Ends, steps: Box[], inTheWay: Box[]) {
+/** The level stretches by which links come to their steps. */
+type Approaches = { target: StepFigure; span: Box }[];
+
+/** The height at which a link comes from a column to its step. Links to different steps never share a line. */
+function approach(from: number, target: StepFigure, earlier: Approaches) {
+  const spanAt = (y: number) => spanning([from, y - 2], [target.at[0], y + 2]);
+  let y = top(target) - STUB;
+  if (from === target.at[0]) return y;
+  while (earlier.some((other) => other.target !== target && overlap(grown(other.span, 1), spanAt(y)))) y -= 7;
+  earlier.push({ target, span: spanAt(y) });
+  return y;
+}
+
+function addLinks(figure: TransitionFigure, ends: Ends, steps: Box[], inTheWay: Box[], approaches: Approaches) {
+  const { sources, targets, foot } = ends;
   const [x, y] = figure.at;
   const line = (...xys: number[]) => xys.flatMap((value, k): Point[] => (k % 2 ? [] : [[value, xys[k + 1]]]));
   const doubleLine = (columns: number[], height: number) => {
@@ -134,14 +144,16 @@ function addLinks(figure: TransitionFigure, { sources, targets, foot }: Ends, st
     const [column, entry] = [target.at[0], top(target) - STUB];
     if (top(target) > start) {
       const own = isFork && !isBlocked([column, start], [column, entry], steps) ? column : x + (isFork ? 30 * k : 0);
-      const turn = Math.max(start, entry);
+      const turn = Math.max(start, approach(own, target, approaches));
       inTheWay.push(spanning([own - 1, start], [own + 1, turn]));
       figure.links.push(line(own, start, own, turn, column, turn, column, top(target)));
       return own;
     }
-    const [own, turn] = [isFork ? x - 30 * (k + 1) : x, start + STUB + 4];
-    const up = lane([own, turn], [column, entry], inTheWay);
-    figure.links.push(line(own, start, own, turn, up, turn, up, entry, column, entry, column, top(target)));
+    const way = x === column ? -1 : 1;
+    const [own, turn] = [isFork ? x + way * 30 * (k + 1) : x, start + STUB + 4];
+    const up = lane([own, turn], [column, entry], way, inTheWay);
+    const level = approach(up, target, approaches);
+    figure.links.push(line(own, start, own, turn, up, turn, up, level, column, level, column, top(target)));
     figure.arrows.push([up, (turn + entry) / 2 - 5]);
     return own;
   });
@@ -169,11 +181,15 @@ export function chartFigures(scene: Scene, moved: Map<string, Point>) {
   const transitions = all.map((ends) => {
     const figure = placed(ends, exits.get(ends.sources[0].id)! > 1, stepBoxes, inTheWay);
     inTheWay.push(figure.extent);
+    const [x, y] = figure.at;
+    if (ends.targets.length === 1 && ends.below.length)
+      inTheWay.push(spanning([x - 1, y], [x + 1, top(ends.below[0]) - STUB]));
     return figure;
   });
+  const approaches: Approaches = [];
   const linkMarks = marksOf(scene.findings, "bonds");
   transitions.forEach((figure, k) => {
-    addLinks(figure, all[k], stepBoxes, inTheWay);
+    addLinks(figure, all[k], stepBoxes, inTheWay, approaches);
     figure.mark = linkMarks.get(figure.id);
   });
   return { steps, transitions };

@@ -16,12 +16,13 @@ function List({ question: { title, options, at, answer } }: { question: Question
   const { found, field, option } = useSearch(id, (query) => find(query).slice(0, MOST_SHOWN), close);
   useLayoutEffect(() => {
     const [box, [x, y]] = [frame.current!, toClient(at)];
+    box.showPopover();
     box.style.left = `${Math.max(8, Math.min(x + 8, innerWidth - box.offsetWidth - 8))}px`;
     box.style.top = `${Math.max(8, Math.min(y + 8, innerHeight - box.offsetHeight - 8))}px`;
     box.querySelector("input")!.focus();
   }, [at]);
   return (
-    <div ref={frame} className="chooser" onKeyDown={({ key }) => key === "Escape" && close(null)}>
+    <div ref={frame} className="chooser" popover="manual" onKeyDown={({ key }) => key === "Escape" && close(null)}>
       <input {...field} aria-label={title} placeholder={title} onBlur={() => answer(null)} />
       <div id={id} role="listbox" aria-label={title} tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
         {found.map(({ label, detail }, k) => (

@@ -32,7 +32,7 @@ function Title({ figure: { role, type, name, notes, corner } }: { figure: NodeFi
     );
   }
   return (
-    <text y={y}>
+    <text className="title" y={y + 5}>
       <tspan className="type">{type}</tspan> : {name}
     </text>
   );
@@ -112,7 +112,7 @@ export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeP
         <text
           className={`note aside word ${corner?.[0] === -1 ? "end" : "start"}`}
           x={corner ? corner[0] * 11 : 10}
-          y={corner ? corner[1] * 28 : half[1] + 9}
+          y={corner ? corner[1] * 30 : half[1] + 9}
         >
           {marks[mark].word}
         </text>
