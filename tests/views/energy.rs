@@ -118,3 +118,10 @@ fn a_crank_passes_its_dead_centre() {
     let model = "Sf:motor(1) -> MTF:crank(sin(time)) -> 1:v -> R:r(1), I:m(1)";
     check(&energy(model, 2.0 * PI), [PI, 0.0, PI, 0.0]);
 }
+
+#[test]
+fn of_elements_that_are_alike_none_is_singled_out_to_be_left_out() {
+    let model = "Sf:s(1) -> 1:j; for k in 1..200 { j -> R:r[k](1) }";
+    let shown = crate::text(model, View::Energy, halfarrow::Format::Text, &ShowOptions::new());
+    assert!(!shown.contains("leave"), "{shown}");
+}

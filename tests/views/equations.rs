@@ -193,7 +193,7 @@ fn missing_ports_are_explained() {
     for view in [View::Ss, View::Tf, View::Descriptor] {
         assert_refused(model, view, &["--from", "--to"]);
     }
-    assert_refused("", View::Ode, &["no states", "--to"]);
+    assert_refused("Se:source(1) -> R:res(1)", View::Ode, &["no states", "--to"]);
 }
 
 #[test]
@@ -214,4 +214,27 @@ fn long_results_are_complete_as_data_and_short_for_people() {
     let chain =
         "input u = 0.3; var x[0..300]; x[0] = u; output y = x[300]; for k in 1..300 { x[k] = x[k-1]*(1 - x[k-1]) }";
     assert!(text(chain, View::Ode, Format::Json, &ShowOptions::new()).len() < 50_000);
+}
+
+#[test]
+fn a_pseudo_bond_has_no_energy_to_give_a_port_hamiltonian_form() {
+    let tank = "Sf:pump(2 [kg/s]) -> 0:j -> C:tank(1e-3 [kg/Pa]), R:pipe(1000 [Pa*s/kg])";
+    assert_refused(tank, View::Ph, &["pseudo bonds"]);
+    assert_refused("Sf:heater(2 [W]) -> 0:j -> C:body(5 [J/K]), R:wall(3 [K/W])", View::Ph, &["pseudo bonds"]);
+}
+
+#[test]
+fn many_parallel_resistors_stay_a_sum_of_reciprocals() {
+    let model = "0:j -> C:cap(1); for k in 1..9 { param r[k] = k; j -> R:res[k](r[k]) }";
+    let reciprocals: Vec<String> = (1..=9).map(|k| format!("1/r[{k}]")).collect();
+    assert_eq!(shown(model, View::Ode)["der"][0], format!("-({})*cap.q", reciprocals.join(" + ")));
+}
+
+#[test]
+fn a_bracket_that_terms_share_is_written_once() {
+    let bridge = "param r1 = 1, r2 = 2, r3 = 3, r4 = 4, c = 0.5; input u; output y = cap.e
+        Se:s(u) -> 0:top -> 1:a, 1:b; a -> R:ra(r1), 0:left; b -> R:rb(r2), 0:right
+        left -> R:rc(r3), 1:mid; right -> R:rd(r4); mid -> C:cap(c), right";
+    let gain = shown(bridge, View::Tf)["tf"][0][0].to_string();
+    assert!(gain.contains("s + (r1 + r3)*(r2 + r4))"), "{gain}");
 }

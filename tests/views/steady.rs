@@ -1,6 +1,6 @@
 //! Steady states, and the reasons for having none.
 
-use halfarrow::{ShowOptions, View};
+use halfarrow::{Format, Model, ShowOptions, View};
 use serde_json::Value;
 
 use crate::{json, refusal};
@@ -111,4 +111,19 @@ fn what_never_rests_says_why() {
         room -> C:air(1), R:wall(1)",
         "would switch for ever",
     );
+}
+
+#[test]
+fn a_lightly_damped_swing_is_followed_to_its_rest() {
+    let pendulum = Model::parse("var a, w; der(a) = w; der(w) = 0.75 - 0.025 * w - 4.905 * sin(a)").unwrap();
+    let shown = pendulum.show(View::Steady, Format::Text, &ShowOptions::new()).unwrap();
+    assert!(shown.diagnostics().is_empty(), "{:?}", shown.diagnostics());
+}
+
+#[test]
+fn a_cycle_that_something_will_end_is_run_to_that_end() {
+    check("Se:s(if time < 9000 then pulse(1, 0.5) else 3) -> 1:j -> R:r(1), C:c(1)", &[("c.e", 3.0)]);
+    let counted = "discrete n; when s.e > 0.5 { n := min(n + 1, 9000) }
+        Se:s(max(pulse(1, 0.5), 3 * (n - 8999))) -> 1:j -> R:r(1), C:c(1)";
+    check(counted, &[("c.e", 3.0)]);
 }

@@ -69,6 +69,7 @@ impl Neg for Noisy {
 impl Div for Noisy {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the quotient rule")]
     fn div(self, divisor: Self) -> Self {
         let value = self.value / divisor.value;
         Self::rounded(value, |k| (self.errors[k] - value * divisor.errors[k]) / divisor.value)

@@ -31,6 +31,7 @@ mod mode;
 mod pace;
 mod plant;
 mod quantised;
+mod ranges;
 mod rows;
 mod runner;
 mod settling;

@@ -6,6 +6,7 @@
 use std::ops::ControlFlow;
 
 use halfarrow_expr::{Depends, VarId};
+use halfarrow_model::Test;
 use halfarrow_syntax::Diagnostic;
 
 use crate::driver::Progress;
@@ -13,6 +14,7 @@ use crate::equilibrium::Unrest;
 use crate::fault::{Failure, short};
 use crate::guards::blame;
 use crate::plant::Plant;
+use crate::ranges::Ranges;
 use crate::snapshot::Sitter;
 use crate::{Ending, Snapshot};
 
@@ -46,14 +48,16 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
     let (mut stop, mut finding) = (plant.setup.span, examine(sitter, &mut plant, &Tail::default()));
     drop(plant);
     let (mut distant, mut reason, mut work, mut steps) = (None, None, 0, 0);
+    let (mut earlier, mut tail) = (Tail::default(), Tail::default());
     for run in 0.. {
         match finding {
             Finding::Reached(snapshot) => return Ok(snapshot),
             Finding::Distant(snapshot) if is_linear => return Ok(snapshot),
             Finding::Distant(snapshot) => {
-                // A model that has swung this often about one rest is not on its way to another.
-                let is_circling =
-                    steps > CIRCLING_STEPS && distant.as_ref().is_some_and(|last| snapshot.is_near(last, STILL));
+                // A model that has swung this often about one rest, and no less widely, is not on its way to any.
+                let is_circling = steps > CIRCLING_STEPS
+                    && !tail.states.is_narrower_than(&earlier.states)
+                    && distant.as_ref().is_some_and(|last| snapshot.is_near(last, STILL));
                 distant = Some(snapshot);
                 if is_circling {
                     break;
@@ -66,23 +70,24 @@ pub(crate) fn find(sitter: Sitter) -> Result<Snapshot, Failure> {
             Finding::Driven(failure) => (distant, reason) = (None, Some(failure)),
             Finding::Waiting(time, failure) => (distant, reason, stop) = (None, Some(failure), stop.max(2.0 * time)),
         }
-        if run == MOST_RUNS {
+        if run == MOST_RUNS || steps > CIRCLING_STEPS && distant.is_none() && tail.repeats(&earlier) {
             break;
         }
-        let tail = std::cell::RefCell::new(Tail { from: 0.5 * stop, ..Tail::default() });
+        let followed = std::cell::RefCell::new(Tail { from: 0.5 * stop, ..Tail::default() });
         steps = 0;
         let watch = |plant: &Plant, progress| {
-            tail.borrow_mut().follow(plant, progress);
+            followed.borrow_mut().follow(plant, progress);
             steps += 1;
             work += plant.mode.program.known.max(LEAST_STATES);
             if work > MOST_WORK { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let examined = sitter.run(stop, watch, |plant, ending| match ending {
-            Ending::Complete => Ok(examine(sitter, plant, &tail.borrow())),
+            Ending::Complete => Ok(examine(sitter, plant, &followed.borrow())),
             Ending::Failed(errors) => Err(Some(errors)),
             Ending::Stopped => Err(Some(vec![Diagnostic::error("a `stop when` ends the run first").help(ADVICE)])),
             Ending::Interrupted => Err(None),
         })?;
+        earlier = std::mem::replace(&mut tail, followed.into_inner());
         match examined {
             Ok(found) => (finding, stop) = (found, stop * GROWTH),
             Err(errors) => {
@@ -231,6 +236,9 @@ struct Tail {
     /// The last states before it, and one that has moved since.
     first: States,
     moved: Option<VarId>,
+    states: Ranges,
+    /// Of a count of periods, only whether it is odd.
+    held: Ranges,
 }
 
 impl Tail {
@@ -241,6 +249,22 @@ impl Tail {
         self.is_long = progress.time > self.from;
         self.events = progress.events - self.earlier_events;
         self.moved = self.moved.or_else(|| self.first.differ(plant, STILL));
+        if self.is_long {
+            States::tolerances(plant).for_each(|(state, value, _)| self.states.widen(state.index(), value));
+            let is_count = |k: usize| plant.flat.relations.get(k).is_some_and(|relation| relation.test == Test::Floor);
+            for (k, &value) in plant.mode.kernel.held().iter().enumerate() {
+                self.held.widen(k, if is_count(k) { value.rem_euclid(2.0) } else { value });
+            }
+        }
+    }
+
+    /// Whether it is in the same cycle of events as that of a far shorter run. A held value that takes no part in the
+    /// cycle may yet end it.
+    fn repeats(&self, earlier: &Self) -> bool {
+        self.events > 2
+            && self.held.all_move()
+            && self.held.is_like(&earlier.held)
+            && self.states.is_like(&earlier.states)
     }
 
     fn restless(&self, plant: &Plant) -> Option<VarId> {

@@ -18,9 +18,10 @@ impl Algebra {
         let places: FxHashMap<Factor, usize> = variables.iter().copied().zip(0..).collect();
         let mut potential = Vec::new();
         for (k, &own) in variables.iter().enumerate() {
-            gradient[k] = self.spread(&gradient[k]);
             let is_other = |factor: &Factor| *factor != own && places.contains_key(factor);
-            let terms = gradient[k].terms.iter().filter(|term| self.inside(term.factors()).iter().any(is_other));
+            let is_coupling = |term: &Ratio| self.inside(term.factors()).iter().any(is_other);
+            gradient[k] = self.multiplied_out(&self.spread(&gradient[k]), is_coupling);
+            let terms = gradient[k].terms.iter().filter(|term| is_coupling(term));
             for term in terms.cloned().collect::<Vec<_>>() {
                 let is_plain = term.key().iter().all(|(factor, _)| places.get(factor).is_some_and(|&its| its >= k));
                 if !is_plain || term.exponent(own) == -1 {
@@ -36,6 +37,19 @@ impl Algebra {
             }
         }
         Ok(self.total(potential))
+    }
+
+    /// Opens every bracket above the line in the chosen terms.
+    fn multiplied_out(&self, sum: &Sum, is_chosen: impl Fn(&Ratio) -> bool) -> Sum {
+        let (mut pending, mut done) = (sum.terms.clone(), Vec::new());
+        while let Some(term) = pending.pop().filter(|_| self.spend(1)) {
+            let mut above = term.key().iter().filter(|&&(_, exponent)| exponent > 0);
+            match above.find_map(|&(factor, _)| Some((factor, self.within(factor)?))).filter(|_| is_chosen(&term)) {
+                Some((bracket, inner)) => pending.extend(self.scaled(&inner, &self.over(&term, &bracket.into())).terms),
+                None => done.push(term),
+            }
+        }
+        self.total(done)
     }
 
     /// An integral of a function of one variable. It starts from zero wherever the function is defined there.

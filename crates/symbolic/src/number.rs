@@ -112,6 +112,7 @@ impl Spelling {
             _ if !value.is_normal() => None,
             _ if !may_divide => Some(Self { above: value, below: 1.0, is_exact: plain.is_some() }),
             (Some(1.0), Some(below)) if below < 10.0 => exact(1.0, below),
+            (Some(above), Some(below)) if plain.is_none() && above.max(below) < 10.0 => exact(above, below),
             _ if inverse
                 .is_some_and(|inverse| inverse <= DIVISOR_DIGITS && plain.is_none_or(|plain| inverse + 1 < plain)) =>
             {

@@ -119,8 +119,11 @@ fn system_matrix(a: &[Vec<Noisy>], b: &[Noisy], c: &[Noisy], d: &[Noisy]) -> Squ
     Square(rows)
 }
 
-/// The roots of the numerator, and the factors of its leading coefficient. `None` if it is zero.
-fn numerator(mut matrix: Square) -> Result<Option<(Vec<Complex>, Vec<f64>)>, Unfit> {
+/// Its roots, and the factors of its leading coefficient.
+type Numerator = (Vec<Complex>, Vec<f64>);
+
+/// `None` if it is zero.
+fn numerator(mut matrix: Square) -> Result<Option<Numerator>, Unfit> {
     matrix.balance();
     let mut factors = Vec::new();
     while let Some(mut output) = matrix.0.pop() {

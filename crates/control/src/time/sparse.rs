@@ -28,8 +28,11 @@ pub struct Sparse {
     /// The step that the fractions are factorised for.
     step: f64,
     /// The last result of `sampled` for each request, since a trace and the rows often ask the same.
-    known: Vec<((f64, usize, Option<f64>), (Vec<f64>, f64))>,
+    known: Vec<(Asked, (Vec<f64>, f64))>,
 }
+
+/// The arguments of `sampled`.
+type Asked = (f64, usize, Option<f64>);
 
 /// `weight / (pole - z)`, and its conjugate.
 struct Fraction {

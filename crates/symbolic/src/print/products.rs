@@ -21,7 +21,7 @@ pub(super) fn negated(math: Math) -> Math {
     if let Math::Negative(inner) = math { *inner } else { Math::Negative(Box::new(math)) }
 }
 
-fn product(mut factors: Vec<Math>) -> Math {
+pub(super) fn product(mut factors: Vec<Math>) -> Math {
     if factors.len() > 1 { Math::Product(factors) } else { factors.pop().unwrap_or_else(|| Math::number(1.0)) }
 }
 
@@ -79,7 +79,8 @@ impl Printer<'_> {
         let Content::Polynomial(polynomial) = &*algebra.content(factor) else { return self.factor(factor) };
         let usual = self.usual_scale(polynomial);
         let mut scale = usual.clone();
-        if exponent == 1 && polynomial.terms.len() <= ADAPTED_TERMS {
+        // A sum of reciprocals has a divisor for each of its terms, however many they are.
+        if exponent == 1 && polynomial.terms.len() <= ADAPTED_TERMS.max(term.factors.len()) {
             scale = self.adapted_scale(polynomial, term, scale);
         }
         *term = algebra.over(term, &algebra.raised(&scale, exponent));

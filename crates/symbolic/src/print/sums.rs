@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use halfarrow_document::Math;
 
 use super::Printer;
+use super::products::product;
 use crate::polynomial::Monomial;
 use crate::{Factor, Ratio, Sum};
 
@@ -22,6 +23,28 @@ fn joined(parts: Vec<Math>, may_reorder: bool) -> Math {
         parts[..=first].rotate_right(1);
     }
     if parts.len() > 1 { Math::Sum(parts) } else { parts.pop().unwrap_or_else(|| Math::number(0.0)) }
+}
+
+/// Writes `a*(x + y) + b*(x + y)` as `(a + b)*(x + y)`.
+fn gathered(parts: Vec<Math>) -> Vec<Math> {
+    let mut groups: Vec<(Option<Math>, Vec<Math>)> = Vec::new();
+    for part in parts {
+        let (bracket, rest) = match part {
+            Math::Product(mut factors) if matches!(factors[..], [_, .., Math::Sum(_)]) => {
+                (factors.pop(), product(factors))
+            }
+            part => (None, part),
+        };
+        match groups.iter_mut().find(|group| bracket.is_some() && group.0 == bracket) {
+            Some(group) => group.1.push(rest),
+            None => groups.push((bracket, vec![rest])),
+        }
+    }
+    let write = |(bracket, rests): (Option<Math>, Vec<Math>)| match (joined(rests, true), bracket) {
+        (Math::Product(factors), Some(bracket)) => Math::Product([factors, vec![bracket]].concat()),
+        (rest, bracket) => product([rest].into_iter().chain(bracket).collect()),
+    };
+    groups.into_iter().map(write).collect()
 }
 
 /// By the symbols in the order of their declarations, and with a plain number last.
@@ -110,6 +133,7 @@ impl Printer<'_> {
             parts.push(self.factored(holders, &mut |this, rest| this.nested(rest, levels - 1)));
             terms = others;
         }
+        let mut parts = gathered(parts);
         parts.extend(terms.into_iter().map(|term| self.term(term)));
         joined(parts, true)
     }

@@ -15,6 +15,10 @@ use ledger::{Entry, Ledger, Part};
 
 /// The elements that together have less than this share of the activity are named as the ones to leave out.
 const NEGLIGIBLE: f64 = 0.01;
+/// Elements whose activities differ by less than this share are alike, so none of them is named without the others.
+const ALIKE: f64 = 1e-4;
+/// In a document.
+const MOST_BARS: usize = 12;
 /// Sums that cancel, such as that of the heat which only passes through resistors, leave up to this share of it.
 const ROUNDING: f64 = 1e-13;
 
@@ -52,15 +56,17 @@ pub fn energy(subject: &Subject, request: &Request) -> Result<Sheet, Refusal> {
     if let Some(balance) = balances.iter().rev().max_by_key(|balance| (balance.activity > 0.0, balance.ranking.len())) {
         let shares = balance.ranking.iter().map(|&entry| (entry.path.as_str(), balance.share(entry).unwrap_or(0.0)));
         let name = if balance.cargo == Cargo::Heat { "activity in heat" } else { "activity" };
-        let svg = halfarrow_render::bar_chart(&subject.title, name, &shares.collect::<Vec<_>>());
+        let shares: Vec<_> = shares.collect();
         match request.format {
-            Format::Svg | Format::Png => sheet.svg = Some(svg),
+            Format::Svg | Format::Png => sheet.svg = Some(halfarrow_render::bar_chart(&subject.title, name, &shares)),
             Format::Html | Format::Pdf if balance.ranking.len() > 1 && balance.activity > 0.0 => {
-                sheet.blocks.push(Block::Figure {
-                    svg,
-                    caption: format!("Each element's share of the {name}."),
-                    text: String::new(),
-                });
+                let shown = &shares[..shares.len().min(MOST_BARS)];
+                let caption = match shown.len() < shares.len() {
+                    true => format!("The {} largest of {} shares of the {name}", shown.len(), shares.len()),
+                    false => format!("Each element's share of the {name}"),
+                };
+                let svg = halfarrow_render::bar_chart("", name, shown);
+                sheet.blocks.push(Block::Figure { svg, caption, text: String::new() });
             }
             _ => {}
         }
@@ -190,6 +196,8 @@ impl<'a> Balance<'a> {
             [&named(entry)[..], &values].concat()
         });
         let rows: Vec<_> = rows.collect();
+        let least = (1.0 - ALIKE) * self.ranking[needed - 1].activity;
+        let needed = self.ranking.partition_point(|entry| entry.activity >= least);
         let mut columns = vec![("Element", Align::Left), ("Type", Align::Left)];
         columns.extend(["Taken in (J)", "Activity (J)", "Share", "Cumulative"].map(|name| (name, Align::Right)));
         blocks.extend(ranked(&columns, rows, request));

@@ -4,7 +4,7 @@
 //! its flow. The network conserves power but for its resistors, which is what the port-Hamiltonian form shows.
 
 use halfarrow_expr::{ExprId, Memo, VarId};
-use halfarrow_model::{Flat, Kind, Law, NodeId, Quantity};
+use halfarrow_model::{Cargo, Flat, Kind, Law, NodeId, Quantity};
 use halfarrow_symbolic::{Matrix, Pivots, Ratio, Row, Sum};
 use halfarrow_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -50,9 +50,9 @@ pub(super) fn unfit(flat: &Flat, node: NodeId, why: &str, help: &str) -> Obstacl
 
 fn require_true_bonds(flat: &Flat) -> Result<(), Obstacle> {
     let mut nodes = (0..flat.nodes.len()).map(NodeId::new);
-    if let Some(node) = nodes.clone().find(|&node| flat.is_thermal(node)) {
+    if let Some(node) = nodes.clone().find(|&node| flat.cargo(node, false) != Cargo::Power) {
         let why = "has pseudo bonds, whose effort times flow is no power";
-        return Err(unfit(flat, node, why, "`show MODEL ode` has its equations, and `energy` its balance"));
+        return Err(unfit(flat, node, why, "`show MODEL ode` has its equations"));
     }
     match nodes.find(|node| flat.nodes[node.index()].kind == Kind::Terminal) {
         Some(node) => {

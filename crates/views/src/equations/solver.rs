@@ -105,7 +105,10 @@ impl<'a> Solver<'a> {
         }
         let heavy = value.factors().filter(|&factor| factor.varies() && !algebra.is_symbol(factor));
         let is_large = heavy.count() > 0 && value.factors().filter(|factor| factor.varies()).count() > 1;
-        if uses > 2 && (is_large || value.terms().len() > LONGEST_SHARED) {
+        // One row may use it twice, and a chain of such rows would repeat an ever longer product.
+        let is_long_product =
+            matches!(value.terms(), [term] if term.factors().filter(|it| it.varies()).count() > LONGEST_SHARED);
+        if is_long_product || uses > 2 && (is_large || value.terms().len() > LONGEST_SHARED) {
             *value = algebra.enclosed(value).into();
         }
     }

@@ -41,6 +41,9 @@ pub fn linearize(subject: &Subject, request: &Request) -> Result<Sheet, Refusal>
     let sentence = |kind: &str, symbol: &str, names: &[&str]| match names {
         [] => format!("There is no {kind}."),
         [only] => format!("The {kind} {symbol} is `{only}`."),
+        [first, second, .., last] if names.len() > most => {
+            format!("The {} {kind}s {symbol} are `{first}`, `{second}`, …, `{last}`.", names.len())
+        }
         _ => format!("The {kind}s {symbol} are {}.", listed(names.iter().map(|name| format!("`{name}`")), most)),
     };
     let sentences =
@@ -79,7 +82,7 @@ fn matrix(name: &str, rows: &[Vec<f64>], most: usize) -> Option<Block> {
     if rows.len().max(columns) > most {
         let used = rows.iter().flatten().filter(|&&entry| entry != 0.0).count();
         return Some(Block::prose(format!(
-            "`{name}` is {} by {columns}, with {} other than zero; `--all` or `--json` gives it in full.",
+            "`{name}` is {} by {columns}, with {} other than zero; `--all` gives it in full.",
             rows.len(),
             counted(used, "number"),
         )));
