@@ -124,7 +124,7 @@ struct CommonArgs {
     xml: bool,
     #[command(flatten)]
     situation: SituationArgs,
-    /// The inputs or sources to take as inputs [default: the model's inputs]
+    /// The inputs, sources or signals to take as inputs [default: the model's inputs]
     #[arg(long, value_name = "PATHS", value_parser = paths)]
     from: Vec<Paths>,
     /// The variables to take as outputs [default: the model's outputs]

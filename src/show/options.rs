@@ -53,7 +53,7 @@ impl ShowOptions {
         Self { at, ..self }
     }
 
-    /// Inputs of the main model, or sources, to take as the inputs. The default is the main model's inputs.
+    /// Inputs of the main model, sources, or signals that one equation sets, to take as the inputs. The default is the main model's inputs.
     pub fn inputs(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { inputs: strings(paths), ..self }
     }

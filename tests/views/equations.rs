@@ -238,3 +238,9 @@ fn a_bracket_that_terms_share_is_written_once() {
     let gain = shown(bridge, View::Tf)["tf"][0][0].to_string();
     assert!(gain.contains("s + (r1 + r3)*(r2 + r4))"), "{gain}");
 }
+
+#[test]
+fn a_parameter_that_takes_no_part_does_not_change_how_numbers_are_written() {
+    let filter = "input u; output y = c.e; Se:s(u) -> 1:j -> I:l(220e-6), 0:k; k -> C:c(47e-6), R:r(10)";
+    assert_eq!(shown(&format!("param unused = 1; {filter}"), View::Tf)["tf"], shown(filter, View::Tf)["tf"]);
+}

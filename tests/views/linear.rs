@@ -143,3 +143,11 @@ fn odd_responses_are_drawn_with_finite_coordinates() {
         );
     }
 }
+
+#[test]
+fn a_switched_model_says_which_mode_is_analysed() {
+    let model = "input u; output y = c.e; Se:s(u) -> 1:valve(on = time < 1) -> R:r(1), C:c(1)";
+    let options = ShowOptions::new();
+    assert!(crate::text(model, View::Linearize, halfarrow::Format::Text, &options).contains("With `valve` on"));
+    assert!(crate::text(model, View::Bode, halfarrow::Format::Svg, &options).contains("With valve on"));
+}

@@ -142,3 +142,18 @@ fn what_has_no_matrices_says_why() {
     assert!(refusal("var x; der(x) = 1; stop when x > 1", At::Time(2.0)).contains("ends the run at time 1"));
     assert!(refusal("var x; der(x) = 1", At::Time(-1.0)).contains("positive time"));
 }
+
+#[test]
+fn a_signal_can_be_the_input_of_a_closed_loop_or_open_it() {
+    let model = Model::parse(
+        "model Gain { input u; output y = 3 * u }
+        Step:goal(1); Gain:gain(u = goal.y - x); output x; der(x) = gain.y - x",
+    )
+    .unwrap();
+    let from = |path| model.linearize(&ShowOptions::new().inputs([path]));
+    check_lag(&from("goal.y").unwrap(), [-4.0, 3.0, 0.0]);
+    let open = from("gain.u").unwrap();
+    check_lag(&open, [-1.0, 3.0, 0.0]);
+    assert!(open.diagnostics[0].to_string().contains("open"));
+    assert_eq!(from("x").unwrap_err().kind(), ErrorKind::Usage);
+}

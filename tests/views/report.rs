@@ -139,3 +139,14 @@ fn descriptions_and_comments_stay_text() {
     );
     assert!(!text(&model, View::Report, Format::Latex, &options).contains("\\input"));
 }
+
+#[test]
+fn a_run_that_diverges_does_not_flatten_the_others() {
+    let options = ShowOptions::new().sections(["simulation"]).methods([Method::Euler, Method::Exact]);
+    let page = text(STIFF_RC, View::Report, Format::Html, &options);
+    let plot = &page[page.find("<svg").unwrap()..];
+    // Larger values would get a prefix or a power of ten.
+    assert!(page.contains("failed") && plot.contains(">y [V]<"), "{plot}");
+    let ticks = plot.split("</text>").filter_map(|it| it.rsplit('>').next()?.replace('−', "-").parse::<f64>().ok());
+    assert_eq!(ticks.map(f64::abs).reduce(f64::max), Some(10.0), "only the stop time is that large");
+}

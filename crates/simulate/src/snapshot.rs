@@ -28,7 +28,7 @@ pub enum At {
 
 #[derive(Clone, Default)]
 pub struct Ports {
-    /// Inputs of the main model, or the quantities that sources set.
+    /// Variables that one equation binds, or the quantities that sources set.
     pub inputs: Vec<VarId>,
     pub outputs: Vec<Column>,
 }

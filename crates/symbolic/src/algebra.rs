@@ -181,6 +181,12 @@ impl Algebra {
         variables
     }
 
+    /// Whether it holds any constant besides plain numbers, however deep inside.
+    pub fn has_constants(&self, ratio: &Ratio) -> bool {
+        let holds_one = |factor: Factor| self.content(factor).parts().into_iter().any(|part| !part.varies());
+        ratio.factors().any(|factor| !factor.varies()) || self.inside(ratio.factors()).into_iter().any(holds_one)
+    }
+
     pub fn is_symbol(&self, factor: Factor) -> bool {
         matches!(*self.content(factor), Content::Symbol(_))
     }

@@ -1,12 +1,12 @@
 //! Finds the inputs and the outputs between which a model is looked at.
 
 use halfarrow_expr::{Depends, VarId};
-use halfarrow_model::{Column, Culprit, Flat, Kind, NodeId, Quantity, fits, near_or_listed};
+use halfarrow_model::{Column, Culprit, Flat, Kind, NodeId, Quantity, Role, fits, near_or_listed};
 use halfarrow_syntax::Diagnostic;
 
 use crate::{Refusal, Signal};
 
-/// The inputs and sources that the patterns name, or else the main model's inputs.
+/// The inputs, sources and signals that the patterns name, or else the main model's inputs.
 pub(crate) fn inputs(flat: &mut Flat, patterns: &[String]) -> Result<Vec<(VarId, Signal)>, Refusal> {
     let mut variables = if patterns.is_empty() { flat.inputs.clone() } else { Vec::new() };
     let inputs: Vec<(String, VarId)> = flat.inputs.iter().map(|&input| (flat.variable_path(input), input)).collect();
@@ -27,20 +27,35 @@ pub(crate) fn inputs(flat: &mut Flat, patterns: &[String]) -> Result<Vec<(VarId,
             }
         }
         if found.is_empty() {
+            found.extend(signal(flat, pattern));
+        }
+        if found.is_empty() {
             let choices: Vec<&str> =
                 inputs.iter().map(|its| &*its.0).chain(sources.iter().map(|its| &*its.0)).collect();
-            let error = Diagnostic::error(format!("`{pattern}` is neither an input of the main model nor a source"));
+            let error =
+                Diagnostic::error(format!("`{pattern}` is no input, no source, and no signal that one equation sets"));
             return Err(Refusal::usage(error.help(near_or_listed(pattern, &choices, "the inputs and sources are"))));
         }
         variables.extend(found);
     }
     let mut seen = rustc_hash::FxHashSet::default();
     variables.retain(|&variable| seen.insert(variable));
-    let signal = |variable| {
+    let described = |variable| {
         let column = flat.column_of(variable);
         (variable, Signal::new(flat, &column))
     };
-    Ok(variables.into_iter().map(signal).collect())
+    Ok(variables.into_iter().map(described).collect())
+}
+
+/// The variable of this path, if it stands alone on the left of just one equation.
+fn signal(flat: &Flat, path: &str) -> Option<VarId> {
+    let mut set = flat.equations.iter().filter_map(|equation| {
+        let variable = flat.exprs.as_var(equation.left)?;
+        let declared = &flat.variables[variable.index()];
+        let is_own = declared.role == Role::Declared && declared.name == equation.owner;
+        (is_own && flat.variable_path(variable) == path).then_some(variable)
+    });
+    set.next().filter(|_| set.next().is_none())
 }
 
 /// The variables that the patterns name, or else the main model's outputs.
@@ -59,7 +74,7 @@ pub(crate) fn cut_loops(flat: &Flat, free: &[VarId]) -> Vec<Diagnostic> {
         (flat.variables[input.index()].name == equation.owner).then_some((input, equation.right))
     });
     let sources = free.iter().filter_map(|&variable| match flat.variables[variable.index()].role {
-        halfarrow_model::Role::Quantity(node, _) => match flat.nodes[node.index()].kind {
+        Role::Quantity(node, _) => match flat.nodes[node.index()].kind {
             Kind::EffortSource(value) | Kind::FlowSource(value) => Some((variable, value)),
             _ => None,
         },

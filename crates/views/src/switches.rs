@@ -1,4 +1,4 @@
-//! Holds the switches that the caller names in the positions that the caller asks for.
+//! The positions of the switches: those that the caller asks for, and those that hold, in words.
 
 use halfarrow_equations::quoted_list;
 use halfarrow_model::{Flat, near_or_listed};
@@ -38,4 +38,14 @@ pub fn force_switches(flat: &mut Flat, positions: &[(String, bool)]) -> Result<(
         found.into_iter().for_each(|index| flat.pin_switch(index, *is_on));
     }
     Ok(())
+}
+
+/// Such as `a and b on, and c off`, if the model has switches. They are numbered as in the flat model.
+pub(crate) fn positions(flat: &Flat, is_on: impl Fn(usize) -> bool) -> Option<String> {
+    let position = |(wanted, word): (bool, &str)| {
+        let switches = flat.switches.iter().enumerate().filter(|&(k, _)| is_on(k) == wanted);
+        let names = quoted_list(switches.map(|(_, switch)| flat.names.path(flat.nodes[switch.node.index()].name)));
+        (!names.is_empty()).then(|| format!("{names} {word}"))
+    };
+    [(true, "on"), (false, "off")].into_iter().filter_map(position).reduce(|on, off| format!("{on}, and {off}"))
 }

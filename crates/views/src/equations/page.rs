@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::reading::{Obstacle, Reading};
 use super::symbols::{Thing, stand_in};
 use crate::listing::family;
+use crate::switches::positions;
 use crate::{Format, Request, Sheet, Subject};
 
 /// People get no more equations in a row, and no larger matrices, unless they ask for all.
@@ -364,14 +365,8 @@ impl Outline<'_> {
     /// Says which mode the equations are those of.
     pub fn positions(&mut self, held: &[f64]) {
         let flat = &self.subject.flat;
-        let position = |is_on: bool| {
-            let switches = flat.switches.iter().filter(|switch| (held[switch.on.index()] != 0.0) == is_on);
-            let names = quoted_list(switches.map(|switch| flat.names.path(flat.nodes[switch.node.index()].name)));
-            (!names.is_empty()).then(|| format!("{names} {}", if is_on { "on" } else { "off" }))
-        };
-        let positions: Vec<String> = [true, false].into_iter().filter_map(position).collect();
-        if !positions.is_empty() {
-            self.prose(format!("With {}:", positions.join(", and ")));
+        if let Some(positions) = positions(flat, |k| held[flat.switches[k].on.index()] != 0.0) {
+            self.prose(format!("With {positions}:"));
         }
     }
 }

@@ -118,7 +118,7 @@ fn in_general(subject: &Subject, present: &Frozen, remarks: &mut Vec<Diagnostic>
     let [usual, now] = [&general, present].map(|frozen| frozen.states.len());
     if usual != now {
         let message =
-            format!("the formulas have {usual} states, but with the parameters' present values there are {now}");
+            format!("the formulas are of order {usual}, but with the parameters' present values the order is {now}");
         remarks.push(Diagnostic::note(message).help("`--numeric` shows the equations for those values"));
     }
     (Some(general), is_pinned)

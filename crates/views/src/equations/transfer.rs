@@ -88,7 +88,8 @@ fn write(reading: &Reading, most_states: usize) -> Result<Sheet, Obstacle> {
     };
     let gains: Vec<Row> = outputs.iter().map(gains).collect();
 
-    let is_numeric = reading.params.iter().all(|param| param.as_number().is_some());
+    let is_numeric = reading.params.iter().all(|param| param.as_number().is_some())
+        || !gains.iter().flat_map(|row| row.values()).any(|gain| algebra.has_constants(gain));
     let mut page = Page::in_style(reading, Style { is_numeric, powers_of: Some(variable), ..Style::default() });
     let (name, inputs) = (introduce(&mut page.outline), reading.subject.inputs.len());
     if page.outline.is_data() {

@@ -7,15 +7,17 @@ use serde_json::{Value, json};
 
 use super::cells::{listed, rounded};
 use super::pairs::paths;
+use crate::switches::positions;
 use crate::{Linear, Sheet, Subject};
 
 const MOST_VALUES: usize = 5;
 /// A rate below this share of its terms is rounding.
 const REST: f64 = 1e-9;
 
-/// A sheet that says about which point the model was linearised, if that matters.
+/// A sheet that says in which mode and about which point the model was linearised, if that matters.
 pub fn sheet(subject: &Subject, linear: &Linear) -> Sheet {
     let mut sheet = Sheet::default();
+    sheet.blocks.extend(mode(subject).map(|mode| Block::prose(format!("With {mode}:"))));
     if linear.is_exact {
         return sheet;
     }
@@ -40,7 +42,14 @@ pub fn sheet(subject: &Subject, linear: &Linear) -> Sheet {
 
 /// For the small print of a plot, which may be seen without the text.
 pub fn notes(subject: &Subject, linear: &Linear) -> Vec<String> {
-    Vec::from_iter((!linear.is_exact).then(|| format!("Linearised {}.", subject.place())))
+    let point = (!linear.is_exact).then(|| format!("Linearised {}.", subject.place()));
+    mode(subject).map(|mode| format!("With {}.", mode.replace('`', ""))).into_iter().chain(point).collect()
+}
+
+/// Switches that may be sliding have no position.
+fn mode(subject: &Subject) -> Option<String> {
+    let structure = subject.structure().ok().filter(|_| subject.frozen().is_ok_and(|frozen| !frozen.slides))?;
+    positions(&subject.flat, |k| structure.switches_on[k])
 }
 
 pub fn json(subject: &Subject, linear: &Linear) -> Value {

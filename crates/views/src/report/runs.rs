@@ -4,13 +4,15 @@ use std::ops::ControlFlow;
 
 use halfarrow_model::{Column, Flat};
 use halfarrow_render::Plot;
-use halfarrow_simulate::{Event, EventKind, Method, Observer, Outcome, Settings, run};
+use halfarrow_simulate::{Ending, Event, EventKind, Method, Observer, Outcome, Settings, run};
 use halfarrow_syntax::Diagnostic;
 
 use super::methods::about;
 
 /// Of the first run, to compare the others with. Of a longer one, only every so many rows are kept.
 const MOST_KEPT_VALUES: f64 = 8e6;
+/// A run that fails is drawn until it is this many times as large as the others.
+const MOST_EXCESS: f64 = 3.0;
 
 pub struct Run {
     /// With what `auto` ended with.
@@ -71,8 +73,69 @@ impl Runs {
             plots.push((method.clone(), plot));
             runs.push(Run { method, settings: settings.clone(), outcome, rows, extents, differences });
         }
+        let bounds = bounds(&runs, columns.len());
+        for (failed, (_, plot)) in
+            runs.iter().zip(&mut plots).filter(|(run, _)| run.has_failed() && run.exceeds(&bounds))
+        {
+            let mut clipper = Clipper { plot: Plot::new("", &headings), bounds: &bounds, last: None };
+            run(flat, columns, &failed.settings, &mut clipper);
+            *plot = clipper.plot;
+        }
         Self { runs, plot: Plot::overlay(plots).for_page(), stride, remarks }
     }
+}
+
+impl Run {
+    fn has_failed(&self) -> bool {
+        matches!(self.outcome.ending, Ending::Failed(_))
+    }
+
+    fn sizes(&self) -> impl Iterator<Item = f64> {
+        self.extents.iter().map(|extent| extent.highest.max(-extent.lowest))
+    }
+
+    fn exceeds(&self, bounds: &[f64]) -> bool {
+        self.sizes().zip(bounds).any(|(size, &bound)| size > bound)
+    }
+}
+
+/// For each column, the size beyond which a run that failed would flatten the others in their plot.
+fn bounds(runs: &[Run], columns: usize) -> Vec<f64> {
+    let mut sizes = vec![0.0; columns];
+    for run in runs.iter().filter(|run| !run.has_failed()) {
+        sizes.iter_mut().zip(run.sizes()).for_each(|(largest, size)| *largest = size.max(*largest));
+    }
+    sizes.into_iter().map(|size| if size > 0.0 { MOST_EXCESS * size } else { f64::INFINITY }).collect()
+}
+
+/// Plots a run up to where its first line leaves the bounds.
+struct Clipper<'a> {
+    plot: Plot,
+    bounds: &'a [f64],
+    last: Option<(f64, Vec<f64>)>,
+}
+
+impl Observer for Clipper<'_> {
+    fn row(&mut self, time: f64, values: &[f64]) -> ControlFlow<()> {
+        let (before, earlier) = self.last.replace((time, values.to_vec())).unwrap_or((time, values.to_vec()));
+        let lines = || earlier.iter().zip(values);
+        let leaving = lines().zip(self.bounds).filter(|&((from, to), &bound)| from.abs() <= bound && to.abs() > bound);
+        let Some(share) =
+            leaving.map(|((from, &to), bound)| (bound.copysign(to) - from) / (to - from)).reduce(f64::min)
+        else {
+            self.plot.push(time, values);
+            return ControlFlow::Continue(());
+        };
+        let edge: Vec<f64> = lines().map(|(from, to)| from + share * (to - from)).collect();
+        self.plot.push(before + share * (time - before), &edge);
+        ControlFlow::Break(())
+    }
+
+    fn progress(&mut self, _: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn remark(&mut self, _: Diagnostic) {}
 }
 
 struct Recorder<'a> {

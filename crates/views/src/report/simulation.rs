@@ -128,7 +128,11 @@ fn ending(run: &Run, is_one_of_several: bool, remarks: &mut Vec<Diagnostic>) -> 
             let error = errors.first()?;
             let message = format!("the {which} failed: {}", error.message);
             remarks.push(Diagnostic { severity: Severity::Warning, message, ..error.clone() });
-            let shown = if run.rows > 0 { "and is shown that far" } else { "before its first row" };
+            let shown = match (run.rows, is_one_of_several) {
+                (0, _) => "before its first row",
+                (_, true) => "and is shown that far, or until it dwarfs the others",
+                (_, false) => "and is shown that far",
+            };
             Some(Block::prose(format!("The {which} failed at {time} s, {shown}. {}", sentences(error))))
         }
     }
