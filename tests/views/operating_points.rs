@@ -157,3 +157,18 @@ fn a_signal_can_be_the_input_of_a_closed_loop_or_open_it() {
     assert!(open.diagnostics[0].to_string().contains("open"));
     assert_eq!(from("x").unwrap_err().kind(), ErrorKind::Usage);
 }
+
+#[test]
+fn a_point_on_a_threshold_gets_a_warning() {
+    let model = "input push = 0.5; output v = m.f; Se:s(push) -> 1:w -> I:m(2), R:dry { e = sign(f) }";
+    let is_warned = |model: &str, at: At| {
+        let options = ShowOptions::new().at(at);
+        [halfarrow::View::Tf, halfarrow::View::Linearize].map(|view| {
+            let shown = Model::parse(model).unwrap().show(view, halfarrow::Format::Json, &options).unwrap();
+            shown.diagnostics().iter().any(|warning| warning.to_string().contains("`dry` is exactly on a threshold"))
+        })
+    };
+    assert_eq!(is_warned(model, At::Start), [true; 2]);
+    assert_eq!(is_warned(model, At::Time(1.0)), [false; 2]);
+    assert_eq!(is_warned(&model.replace("m(2)", "m(2, f0 = 1)"), At::Start), [false; 2]);
+}

@@ -19,6 +19,7 @@ pub mod steady;
 pub mod structure;
 mod subject;
 mod switches;
+mod thresholds;
 
 pub use request::{Format, Request};
 pub use sheet::{Refusal, Sheet};

@@ -12,7 +12,7 @@ use halfarrow_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::linear::NoisySlope;
-use crate::{Linear, Refusal, Subject};
+use crate::{Linear, Refusal, Subject, thresholds};
 
 /// A gradient with more entries gets an unknown of its own.
 const WIDEST: usize = 32;
@@ -155,7 +155,7 @@ pub(crate) fn linearise(subject: &Subject) -> Result<Linear, Refusal> {
         ],
         is_exact,
         rates: at_point[..states].to_vec(),
-        remarks: remarks.into_iter().collect(),
+        remarks: remarks.into_iter().chain(thresholds::tie(subject)).collect(),
     })
 }
 

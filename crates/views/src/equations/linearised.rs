@@ -269,6 +269,7 @@ impl Linearised {
             let values = self.point.iter().map(|&(thing, value)| (name(thing), value.into()));
             page.outline.datum("about", values.collect::<serde_json::Map<_, _>>());
         }
+        crate::thresholds::tie(reading.subject).into_iter().for_each(|warning| reading.note(warning));
         if self.has_frozen_conditions {
             page.remark(format!("Comparisons, discretes and steps keep the values that they have {place}."));
         }
