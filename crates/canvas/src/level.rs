@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use halfarrow_model::{Flat, NameId, Named, Sketch};
 use halfarrow_syntax::{Span, ast};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::protocol::{Crumb, Scope};
 use crate::text::Text;
@@ -109,7 +109,9 @@ impl<'a> Level<'a> {
         let flat = source.flat;
         let levels = std::iter::successors(Some(self.name), |&name| Some(outer_level(source, name)));
         let crumb = |name| Crumb { label: source.path_in(source.holder(name), name), open: flat.names.path(name) };
-        let mut crumbs: Vec<_> = levels.take_while(|&name| name != NameId::ROOT).map(crumb).collect();
+        // A chart that has a name twice may seem to hold itself.
+        let mut seen = FxHashSet::from_iter([NameId::ROOT]);
+        let mut crumbs: Vec<_> = levels.take_while(|&name| seen.insert(name)).map(crumb).collect();
         let main = source.model_of(NameId::ROOT).map_or(title, |model| source.text.at(model.name.span));
         crumbs.push(Crumb { label: main.to_owned(), open: String::new() });
         crumbs.reverse();

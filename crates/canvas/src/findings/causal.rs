@@ -24,12 +24,16 @@ pub(super) fn marks(shown: &Shown) -> Vec<Marks> {
         marks.extend(loops.take(MOST_FINDINGS));
         return marks;
     }
-    let unresolved = causality.unresolved.iter().copied().filter(is_shown);
-    marks.extend(unresolved.filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
-    let is_derivative = |&node: &NodeId| match (flat.nodes[node.index()].kind, causality.bonds(node)) {
-        (Kind::Capacitor(_), &[bond]) => causality.is_given_effort(flat, bond, node),
-        (Kind::Inertia(_), &[bond]) => !causality.is_given_effort(flat, bond, node),
-        _ => false,
+    // Where the switches stand is not known, so only what holds with all of them off as well is marked.
+    let all_off = halfarrow_model::causality(flat, &[], &vec![false; flat.switches.len()]);
+    let unresolved = causality.unresolved.iter().copied().filter(|node| all_off.unresolved.binary_search(node).is_ok());
+    marks.extend(unresolved.filter(is_shown).filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
+    let is_derivative = |&node: &NodeId| {
+        [causality, &all_off].iter().all(|causality| match (flat.nodes[node.index()].kind, causality.bonds(node)) {
+            (Kind::Capacitor(_), &[bond]) => causality.is_given_effort(flat, bond, node),
+            (Kind::Inertia(_), &[bond]) => !causality.is_given_effort(flat, bond, node),
+            _ => false,
+        })
     };
     let storages = (0..flat.nodes.len()).map(NodeId::new).filter(is_derivative).filter(is_shown);
     marks.extend(storages.take(MOST_FINDINGS).map(|node| dependent(shown, node, &[])));
@@ -56,10 +60,12 @@ fn algebraic_loop(shown: &Shown, members: &[String]) -> Option<Marks> {
     let names = members.iter().map(|path| shown.source.deepest(NameId::ROOT, path));
     let mut nodes: Vec<usize> = names.filter_map(|name| shown.node_of(name)).collect();
     nodes.first()?;
+    let reason = match members {
+        [_] => "its value is needed to compute itself",
+        _ => "each of their values is needed to compute the others",
+    };
     let members = listed(members.iter().map(|path| shortened(shown, path)));
-    let message = format!(
-        "An algebraic loop runs through {members}: each value needs the others at the same instant, with no storage between them"
-    );
+    let message = format!("An algebraic loop runs through {members}: {reason}, with no storage in between");
     let bonds = ways_between(shown, &mut nodes);
     Some(Marks { finding: finding("loop", &message, LOOP_HELP), nodes, bonds })
 }
@@ -75,6 +81,7 @@ fn conflict(shown: &Shown, node: NodeId) -> Option<Marks> {
     };
     let others = |bonds: &[BondId]| listed(bonds.iter().map(|bond| own_path(shown, far_end(bond))));
     let message = match (kind, bonds.len()) {
+        _ if flat.switch_of(node).is_some() => return None,
         (Kind::Zero | Kind::One, 1..) => {
             let (common, other) = if kind == Kind::Zero { ("effort", "flow") } else { ("flow", "effort") };
             let is_setter = |bond: &&BondId| causality.is_given_effort(flat, **bond, node) == (kind == Kind::Zero);

@@ -29,7 +29,7 @@ fn properties_have_their_texts_values_and_units() {
     };
     assert_eq!(row("mass", "value"), json!(["2 [kg]", 2.0, "kg"]));
     assert_eq!(row("mass", "f0"), json!([null, null, "m/s"]));
-    assert_eq!(row("damper", "value"), json!(["(1 + 2) * 3", 9.0, "N*s/m"]));
+    assert_eq!(row("damper", "value"), json!(["(1 + 2) * 3", 9.0, "kg/s"]));
 }
 
 #[test]

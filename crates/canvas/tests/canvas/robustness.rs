@@ -1,15 +1,24 @@
 //! Any text gets an answer that holds together.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
 use crate::{doc, each, examples, inspect, items, strings};
 
+type Places = BTreeMap<String, [f64; 2]>;
+
+/// As the editor would keep them.
+fn places(text: &str) -> Places {
+    let place =
+        |node: &Value| (node["id"].as_str().unwrap().to_owned(), [0, 1].map(|axis| node["at"][axis].as_f64().unwrap()));
+    items(&inspect(text, "")["scene"]["nodes"]).iter().map(place).collect()
+}
+
 /// Also opens one of the things that the level shows.
-fn check(text: &str, open: &str, random: &mut fastrand::Rng) {
-    let inspection =
-        std::panic::catch_unwind(|| inspect(text, open)).unwrap_or_else(|_| panic!("at `{open}`:\n{text}"));
+fn check(text: &str, open: &str, keep: &Places, random: &mut fastrand::Rng) {
+    let inspection = std::panic::catch_unwind(|| halfarrow_canvas::inspect(doc(text), open, keep))
+        .unwrap_or_else(|_| panic!("at `{open}`:\n{text}"));
     let scene = &inspection["scene"];
     if scene.is_null() {
         return assert!(!items(&inspection["diagnostics"]).is_empty(), "{text}");
@@ -35,22 +44,21 @@ fn check(text: &str, open: &str, random: &mut fastrand::Rng) {
     let opens = |it: &&&Value| it["role"] == "component" || it["role"] == "chart" || it["inside"].is_string();
     let inner = random.choice(shown.iter().filter(opens).map(|it| it["path"].as_str().unwrap()).collect::<Vec<_>>());
     if let Some(inner) = inner.filter(|inner| scene["open"] == open && *inner != open && open.len() < 30) {
-        check(text, inner, random);
+        check(text, inner, &Places::new(), random);
     }
 }
 
-fn rounds() -> usize {
-    std::env::var("HALFARROW_FUZZ_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap())
-}
+const ROUNDS: usize = 40;
 
 #[test]
 fn examples_that_are_cut_off() {
     let mut random = fastrand::Rng::with_seed(1);
     for text in examples() {
+        let keep = places(&text);
         let line_ends = text.match_indices('\n').map(|(end, _)| end);
-        let anywhere = random.choose_multiple(text.char_indices().map(|(end, _)| end), rounds() / 2);
+        let anywhere = random.choose_multiple(text.char_indices().map(|(end, _)| end), ROUNDS / 2);
         for end in line_ends.chain(anywhere) {
-            check(&text[..end], "", &mut random);
+            check(&text[..end], "", &keep, &mut random);
             let answer = halfarrow_canvas::complete(doc(&text[..end]), end + 1);
             assert!(answer["from"].as_u64().unwrap() <= end as u64);
         }
@@ -63,8 +71,9 @@ fn examples_that_are_mutated() {
         "0 1 -1 1e308 1e9 R C I TF GY Se Sf De Switch Diode PID time e f on in out step initial input param x[1] a.b";
     let (mut random, odd) = (fastrand::Rng::with_seed(2), Vec::from_iter(odd.split(' ')));
     for text in examples() {
+        let keep = places(&text);
         let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        for _ in 0..rounds() {
+        for _ in 0..ROUNDS {
             let mut lines: Vec<String> =
                 text.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect();
             for _ in 0..random.usize(1..4) {
@@ -85,7 +94,7 @@ fn examples_that_are_mutated() {
                 };
             }
             let mutant = lines.join("\n");
-            check(&mutant, "", &mut random);
+            check(&mutant, "", &keep, &mut random);
             halfarrow_canvas::complete(doc(&mutant), random.usize(..=mutant.len()));
         }
     }
@@ -102,9 +111,10 @@ fn texts_without_bounds() {
         "Se:u(1) -> 0:j -> R:r(1)\nlayout { u at (1e308, -1e308); j at (-1e308, 0) }".to_owned(),
         format!("var y = {}1{}", "(".repeat(5_000), ")".repeat(5_000)),
         "grafcet g { initial step a; step a; a -> a; a -> a; 1 -> a; b -> c }\ngrafcet g {}".to_owned(),
+        "grafcet g { initial macro m { entry step s { grafcet m { initial step t } } } }".to_owned(),
     ];
     for text in texts {
-        check(&text, "", &mut fastrand::Rng::with_seed(3));
+        check(&text, "", &Places::new(), &mut fastrand::Rng::with_seed(3));
         assert!(strings(&inspect(&text, "[.9]]")["models"]).len() < 2);
     }
 }

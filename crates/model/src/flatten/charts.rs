@@ -30,7 +30,10 @@ impl<'a> Flattener<'a> {
         }
         for step in &chart.steps {
             let (name, span) = (self.flat.names.field(instance, step.member.field), step.member.span);
-            self.flat.names.set(name, Slot::Step(StepId::new(self.flat.charts.steps.len())));
+            // A sketch may have a name twice.
+            if self.flat.names.slot(name) == Slot::Empty {
+                self.flat.names.set(name, Slot::Step(StepId::new(self.flat.charts.steps.len())));
+            }
             let [active, since] = [(); 2].map(|()| self.add_held(Test::Memory, ExprId::ZERO, name, span));
             self.flat.charts.steps.push(Step {
                 name,
