@@ -17,6 +17,10 @@ pub(super) fn marks(shown: &Shown) -> Vec<Marks> {
     if source.sketch.is_cut || structure.errors().any(|error| of_error(error).kind == "conflict") {
         return marks;
     }
+    // The strokes may guess wrong at a switch, so only what also holds with all of them off is marked.
+    let all_off = halfarrow_model::causality(flat, &[], &vec![false; flat.switches.len()]);
+    let unresolved = causality.unresolved.iter().copied().filter(|node| all_off.unresolved.binary_search(node).is_ok());
+    marks.extend(unresolved.filter(is_shown).filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
     if structure.is_solved {
         let storages = analysis.dependent_storages.iter().filter(|storage| is_shown(&storage.node));
         marks.extend(storages.take(MOST_FINDINGS).map(|storage| dependent(shown, storage.node, &storage.follows)));
@@ -24,10 +28,6 @@ pub(super) fn marks(shown: &Shown) -> Vec<Marks> {
         marks.extend(loops.take(MOST_FINDINGS));
         return marks;
     }
-    // Where the switches stand is not known, so only what holds with all of them off as well is marked.
-    let all_off = halfarrow_model::causality(flat, &[], &vec![false; flat.switches.len()]);
-    let unresolved = causality.unresolved.iter().copied().filter(|node| all_off.unresolved.binary_search(node).is_ok());
-    marks.extend(unresolved.filter(is_shown).filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
     let is_derivative = |&node: &NodeId| {
         [causality, &all_off].iter().all(|causality| match (flat.nodes[node.index()].kind, causality.bonds(node)) {
             (Kind::Capacitor(_), &[bond]) => causality.is_given_effort(flat, bond, node),
@@ -101,7 +101,11 @@ fn conflict(shown: &Shown, node: NodeId) -> Option<Marks> {
         }
         _ => return None,
     };
-    let help = "remove one of the sources, or put a resistance or a storage between them";
+    let help = if shown.structure.is_solved {
+        "it runs all the same, since the values agree; if they come from sources, remove one or put a resistance between them"
+    } else {
+        "remove one of the sources, or put a resistance or a storage between them"
+    };
     let ends = bonds.iter().map(|bond| flat.nodes[far_end(bond).index()].name);
     let nodes = ends.chain([name]).filter_map(|name| shown.node_of(name)).collect();
     Some(Marks { finding: finding("conflict", &message, help), nodes, bonds: places(shown, &bonds) })

@@ -46,6 +46,13 @@ fn two_sources_on_one_junction_conflict_whether_or_not_the_rest_is_finished() {
 }
 
 #[test]
+fn two_equal_sources_conflict_but_run() {
+    let text = "Se:a(1), Se:b(1) -> 0:j -> R:r(1)";
+    assert_eq!(marks(text, ""), json!([["conflict", ["a", "b", "j"], ["a -> j", "b -> j"]]]));
+    assert_eq!(inspect(text, "")["canRun"], true);
+}
+
+#[test]
 fn the_second_mass_on_a_shaft_is_dependent_whether_or_not_the_rest_is_finished() {
     for rest in ["", "\nC:spare(1)"] {
         let scene = scene(&format!("Se:u(1) -> 1:v -> I:first(2), I:second(1){rest}"), "");
