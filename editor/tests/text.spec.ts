@@ -78,12 +78,13 @@ test("the text completes, finds, and colours keywords only where they are keywor
   await editor.open(oscillator);
   await textOf(page).focus();
   await page.keyboard.press("ControlOrMeta+End");
+  const list = page.getByRole("listbox", { name: "Completions" });
   await page.keyboard.type("output x = spr");
-  await page.getByRole("option", { name: /^spring/ }).click();
+  await list.getByRole("option", { name: /^spring/ }).click();
   await page.keyboard.type(".");
-  await page.getByRole("option", { name: /^q/ }).click();
+  await list.getByRole("option", { name: /^q/ }).click();
   await page.keyboard.type(" * k");
-  await expect(page.getByRole("option", { name: /^k/, selected: true })).toBeVisible();
+  await expect(list.getByRole("option", { name: /^k/, selected: true })).toBeVisible();
   // The list ignores Enter for its first moments.
   await page.waitForTimeout(200);
   await page.keyboard.press("Enter");
