@@ -85,7 +85,7 @@ export class Chart {
     const share = time === null ? NaN : (time - this.span[0]) / (this.span[1] - this.span[0]);
     this.lines[name].hidden = !(share >= 0 && share <= 1);
     this.lines[name].style.left = `${share * 100}%`;
-    Object.assign(this.lines[name].dataset, { time: `${formatNumber(time ?? 0, 9)} s`, isLate: share > 0.7 });
+    Object.assign(this.lines[name].dataset, { time: `${formatNumber(time ?? 0, 9)} s`, isLate: share > 0.9 });
   }
 
   private scaled(span: Span): Span {
