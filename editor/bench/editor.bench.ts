@@ -28,15 +28,18 @@ test("from slider to curve", async ({ editor, page }) => {
 
 test("from edit to strokes", async ({ editor, page }) => {
   await editor.openExample("dc_motor");
-  const [motor, drawing] = [await editor.text(), new Drawing(editor)];
-  // Without its coil, the winding's causality turns round.
-  const texts = [motor.replace(", I:coil(10 [mH])", ""), motor];
+  const drawing = new Drawing(editor);
+  // A `#` comments out the coil, without which the winding's causality turns round.
+  const tail = ", I:coil(10 [mH])";
+  await page.locator(".cm-line", { hasText: tail }).click();
+  await page.keyboard.press("End");
+  for (let k = 0; k < tail.length; k++) await page.keyboard.press("ArrowLeft");
   const [typed, drawn]: number[][] = [[], []];
   for (let k = 0; k < REPEATS; k++) {
     await ran(page);
-    typed.push(await latency(page, "beforeinput", strokes, () => editor.setText(texts[k % 2])));
+    typed.push(await latency(page, "keydown", strokes, () => page.keyboard.press(k % 2 ? "Backspace" : "#")));
   }
-  report("DC motor, from an edit of the text to painted strokes", typed);
+  report("DC motor, from a key in the text to painted strokes", typed);
   for (let k = 0; k < REPEATS / 2; k++) {
     await drawing.click(drawing.node("coil"));
     await ran(page);
