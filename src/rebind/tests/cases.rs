@@ -51,6 +51,19 @@ fn events_delays_and_starts_follow() {
 }
 
 #[test]
+fn sliding_and_the_times_of_charts_follow() {
+    let friction =
+        "param grip = 1; Se:push(0.2) -> 1:v -> I:m(1, f0 = 0.02), R:r { e = grip * sign(f) }; var x = integral(v.f)";
+    follows(friction, "grip", "x", |grip| 0.02 * 0.02 / 2.0 / (grip - 0.2), &[(0.5, COMPILED), (0.25, REUSED)]);
+    let path = "cycle.stir.min_time";
+    let trial = Trial::new(path, Model::load("examples/batch_tank.bond").unwrap(), Options::new());
+    let [short, long] = [600.0, 700.0].map(|time| trial.run(&[(path, time)]).0);
+    assert!(short.error.is_none() && long.difference(&short).is_some());
+    assert_eq!(trial.run(&[(path, 650.0)]).1, REUSED);
+    trial.run(&[(path, 0.0)]);
+}
+
+#[test]
 fn a_guess_picks_the_root() {
     let steps = [(3.0, COMPILED), (-3.0, REUSED), (1.0, REUSED)];
     follows("param g = 1; var x; x * x = 3 + time; guess x = g", "g", "x", |g| 2.0 * g.signum(), &steps);

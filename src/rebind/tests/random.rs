@@ -9,6 +9,8 @@ mod networks {
 }
 
 use fastrand::Rng;
+use halfarrow_model::Kind;
+use halfarrow_model::Law::Linear;
 
 use self::networks::bond_graph;
 use self::networks::generate::{Recipe, Values};
@@ -23,39 +25,55 @@ fn effort() -> u64 {
 }
 
 /// Alternates ordinary changes with wild ones. Returns how many ordinary ones ran, and how many of those compiled.
-fn shake(trial: &Trial, knobs: &Knobs, rounds: u64, rng: &mut Rng) -> [usize; 2] {
+fn shake(trial: &Trial, knobs: &[(String, f64)], rng: &mut Rng) -> [usize; 2] {
     let mut counts = [0; 2];
-    for _ in 0..rounds {
-        let mut values = knobs.clone();
-        // The first run may learn of hard switches only after its start, which the second then compiles again.
-        (0..2).for_each(|_| drop(trial.run(&values)));
-        for _ in 0..3 {
-            values[rng.usize(..knobs.len())].1 *= 2f64.powf(2.0 * rng.f64() - 1.0);
-            let (record, was_compiled) = trial.run(&values);
-            if record.error.is_none() {
-                counts = [counts[0] + 1, counts[1] + usize::from(was_compiled)];
-            }
+    let mut values = knobs.to_vec();
+    // The first run may learn of hard switches only after its start, which the second then compiles again.
+    (0..2).for_each(|_| drop(trial.run(&values)));
+    for _ in 0..3 {
+        values[rng.usize(..knobs.len())].1 *= 2f64.powf(2.0 * rng.f64() - 1.0);
+        let (record, was_compiled) = trial.run(&values);
+        if record.error.is_none() {
+            counts = [counts[0] + 1, counts[1] + usize::from(was_compiled)];
         }
-        for _ in 0..3 {
-            let (mut wild, changed) = (values.clone(), rng.usize(..knobs.len()));
-            let old = values[changed].1;
-            wild[changed].1 = match rng.u8(..6) {
-                0 => 0.0,
-                1 => -old,
-                2 => values[rng.usize(..knobs.len())].1,
-                3 => [0.5, 1.0, 2.0][rng.usize(..3)],
-                4 => old * 10f64.powf(4.0 * rng.f64() - 2.0),
-                _ => old * 10f64.powi(rng.i32(-7..=7)),
-            };
-            trial.run(&wild);
-            trial.run(&values);
-        }
+    }
+    for _ in 0..3 {
+        let (mut wild, changed) = (values.clone(), rng.usize(..knobs.len()));
+        let old = values[changed].1;
+        wild[changed].1 = match rng.u8(..6) {
+            0 => 0.0,
+            1 => -old,
+            2 => values[rng.usize(..knobs.len())].1,
+            3 => [0.5, 1.0, 2.0][rng.usize(..3)],
+            4 => old * 10f64.powf(4.0 * rng.f64() - 2.0),
+            _ => old * 10f64.powi(rng.i32(-7..=7)),
+        };
+        trial.run(&wild);
+        trial.run(&values);
     }
     counts
 }
 
 fn assert_mostly_reused(name: &str, [runs, compiled]: [usize; 2]) {
-    assert!(runs > 0 && 4 * compiled <= runs, "{name}: {compiled} of {runs} ordinary changes were compiled");
+    println!("{name}: {compiled} of {runs} ordinary changes were compiled");
+    assert!(runs > 0 && 4 * compiled <= runs);
+}
+
+/// The main model's parameters and the elements' constant values, at any depth, unless they shape the graph.
+fn numbers(model: &Model) -> Knobs {
+    let flat = model.flatten().unwrap().flat;
+    let params = flat.params.iter().filter(|param| !param.structural);
+    let values = flat.nodes.iter().filter_map(|node| match node.kind {
+        Kind::Resistor(Linear(value))
+        | Kind::Capacitor(Linear(value))
+        | Kind::Inertia(Linear(value))
+        | Kind::EffortSource(value)
+        | Kind::FlowSource(value)
+        | Kind::Transformer(value)
+        | Kind::Gyrator(value) => Some((format!("{}.value", flat.names.path(node.name)), flat.exprs.literal(value)?)),
+        _ => None,
+    });
+    params.map(|param| (flat.names.path(param.name), param.value)).chain(values).collect()
 }
 
 #[test]
@@ -66,12 +84,11 @@ fn examples() {
     let mut total = [0; 2];
     for (seed, path) in (0..).zip(&paths) {
         let model = Model::load(path).unwrap();
-        let flat = model.flatten().unwrap().flat;
-        let free = flat.params.iter().filter(|it| !it.structural && flat.exprs.literal(it.definition).is_some());
-        let knobs: Knobs = free.map(|param| (flat.names.path(param.name), param.value)).collect();
-        if !knobs.is_empty() {
-            let trial = Trial::new(&path.display().to_string(), model, Options::new());
-            let counts = shake(&trial, &knobs, effort(), &mut Rng::with_seed(seed));
+        let (mut knobs, mut rng) = (numbers(&model), Rng::with_seed(seed));
+        let trial = Trial::new(&path.display().to_string(), model, Options::new());
+        for _ in 0..if knobs.is_empty() { 0 } else { effort() } {
+            rng.shuffle(&mut knobs);
+            let counts = shake(&trial, &knobs[..knobs.len().min(5)], &mut rng);
             total = [0, 1].map(|k| total[k] + counts[k]);
         }
     }
@@ -107,7 +124,7 @@ fn for_networks(count: u64, recipe: Recipe, options: &Options) {
             // No row falls on a switch's tick.
             let options = options.clone().stop(1.9).interval(0.19).variables(paths);
             let trial = Trial::new(&format!("seed {seed}\n{text}"), Model::parse(&text).unwrap(), options);
-            let counts = shake(&trial, &knobs, 1, &mut Rng::with_seed(seed));
+            let counts = shake(&trial, &knobs, &mut Rng::with_seed(seed));
             total = [0, 1].map(|k| total[k] + counts[k]);
         }
     }
