@@ -9,13 +9,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import scaling, tables
+from harness import quantised, scaling, tables
 from harness.compare import compare
 from harness.toolchain import BenchError, build_halfarrow, note
 from harness.workloads import WORKLOADS
 
 ROWS = {workload.experiment.name: workload for workload in WORKLOADS}
-NAMES = [*ROWS, scaling.LADDER.name]
+NAMES = [*ROWS, *quantised.TABLES, scaling.LADDER.name]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,12 +38,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     binary = arguments.binary.resolve() if arguments.binary else build_halfarrow()
-    results, ladders, failed = [], [], []
+    results, ladders, others, failed = [], [], [], []
     for name in dict.fromkeys(arguments.rows or NAMES):
         note(name)
         try:
             if name in ROWS:
                 results.append((ROWS[name], *compare(ROWS[name], binary, arguments.repeats)))
+            elif name in quantised.TABLES:
+                others.append(quantised.TABLES[name](binary, arguments.repeats))
             else:
                 ladders = scaling.measure(binary, arguments.repeats)
         except BenchError as failure:
@@ -51,6 +53,8 @@ def main() -> int:
             failed.append(name)
     if results:
         print(tables.ratios(results), tables.settings(results), sep="\n\n", end="\n\n")
+    for other in others:
+        print(other, end="\n\n")
     for rungs in ladders:
         print(tables.growth(rungs), end="\n\n")
     if failed:

@@ -6,13 +6,17 @@ use std::path::PathBuf;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::documents::{Version, stamp};
 use super::{Refusal, Site, media_type, results};
 use crate::disk::Disk;
-use crate::{At, Check, Format, Method, Model, Moment, Options, ShowOptions, View};
+use crate::{At, Check, Diagnostic, Format, Method, Model, Moment, Options, ShowOptions, View};
+
+/// They go into a header, whose size a browser limits.
+const MOST_REMARKS: usize = 8;
 
 type Places = BTreeMap<String, [f64; 2]>;
 
@@ -161,9 +165,9 @@ fn check(check: &Check) -> Value {
 
 fn show(site: &Site, request: &ShowRequest) -> Result<Response, Refusal> {
     let (model, run) = (request.doc.load(site, &request.settings.set)?, request.settings.options()?);
-    let bytes = if request.view == "results" {
+    let (bytes, remarks) = if request.view == "results" {
         let run = if request.to.is_empty() { run } else { run.variables(&request.to) };
-        results::export(&model, &run, &request.format, site.folder.root())?
+        (results::export(&model, &run, &request.format, site.folder.root())?, Vec::new())
     } else {
         let at = match &request.at {
             Value::Number(time) => At::Time(time.as_f64().unwrap_or(f64::NAN)),
@@ -175,9 +179,12 @@ fn show(site: &Site, request: &ShowRequest) -> Result<Response, Refusal> {
         if let Some(open) = request.open.as_ref().filter(|open| !open.is_empty()) {
             options = options.open(open);
         }
-        model.show(request.view.parse()?, request.format.parse()?, &options)?.bytes().to_vec()
+        let shown = model.show(request.view.parse()?, request.format.parse()?, &options)?;
+        let remark = |it: &Diagnostic| json!({ "message": it.message(), "help": it.help() });
+        (shown.bytes().to_vec(), shown.diagnostics().iter().take(MOST_REMARKS).map(remark).collect())
     };
-    Ok(([(CONTENT_TYPE, media_type(&request.format))], bytes).into_response())
+    let remarks = utf8_percent_encode(&Value::from(remarks).to_string(), NON_ALPHANUMERIC).to_string();
+    Ok(([(CONTENT_TYPE, media_type(&request.format))], [("halfarrow-remarks", remarks)], bytes).into_response())
 }
 
 impl Doc {

@@ -100,6 +100,16 @@ fn all_methods_agree() {
 }
 
 #[test]
+fn quantised_methods_agree() {
+    for method in [Method::Qss3, Method::Qss4, Method::Liqss3, Method::Cheqss3] {
+        for_networks(6, EVERYTHING, |network| agrees_by(network, |options| options.method(method)));
+    }
+    for_networks(1, Recipe::of("RRRRRRRRRRRRRRNNZCIEFTG").nodes(20), |network| {
+        agrees_by(network, |options| options.method(Method::Qss4))
+    });
+}
+
+#[test]
 fn all_evaluators_agree() {
     for evaluator in ["native", "batched"] {
         for_networks(10, EVERYTHING, |network| agrees_by(network, |options| options.evaluator(evaluator)));

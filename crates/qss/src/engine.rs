@@ -112,6 +112,14 @@ impl<const N: usize> Motion<N> {
         }
     }
 
+    /// A state's own slope, and the steepest among those of the states that read it.
+    fn slopes_around(&mut self, plan: &Plan, index: usize, now: f64, surroundings: &Surroundings) -> [f64; 2] {
+        let mut readers = self.reach(plan, index);
+        readers.retain(|&row| row < self.states);
+        let mut slope = |state| self.own_slope(plan, state, now, surroundings.tables);
+        [slope(index), readers.into_iter().map(slope).fold(0.0, f64::min)]
+    }
+
     /// Returns the time up to which the states are known.
     fn run(
         &mut self,
@@ -128,7 +136,8 @@ impl<const N: usize> Motion<N> {
                 return now.min(until);
             }
             if index == pace.suspect {
-                pace.note(self.members[index].course.value(now) > self.twins[index].value(now));
+                let member = &self.members[index];
+                pace.note(member.course.value(now), self.twins[index].value(now), member.quantum);
             }
             self.step(plan, index, now, around);
             if self.trouble.is_some() {
@@ -153,7 +162,7 @@ impl<const N: usize> Engine for Batches<N> {
         }
         motion.past.iter_mut().for_each(Past::clear);
         (motion.evaluator.guesses, motion.trouble) = (start.guesses, None);
-        (self.time, self.has_begun) = (start.time, false);
+        (self.time, self.has_begun, self.pace.undisturbed) = (start.time, false, 0);
         Ok(())
     }
 
@@ -165,8 +174,9 @@ impl<const N: usize> Engine for Batches<N> {
         }
         if motion.trouble.is_none() && pace.is_due(motion.work.steps, motion.states) {
             let is_curable = motion.family == Family::Explicit && pace.suspect < motion.states;
-            let slope = if is_curable { motion.own_slope(plan, pace.suspect, from, surroundings.tables) } else { 0.0 };
-            motion.trouble = pace.review((from, motion.span), motion.work.steps, slope, motion.schedule.first().1);
+            let slopes =
+                if is_curable { motion.slopes_around(plan, pace.suspect, from, surroundings) } else { [0.0; 2] };
+            motion.trouble = pace.review((from, motion.span), motion.work.steps, slopes, motion.schedule.first().1);
         }
         if motion.trouble.is_none() {
             motion.past.iter_mut().for_each(Past::clear);

@@ -114,7 +114,7 @@ pub trait Engine {
     /// Counts the steps after an event as rejected. A restart must follow.
     fn take_back(&mut self, time: f64);
 
-    /// Says once that the run is far slower than another method would be.
+    /// Says whether the run has lately been far slower than another method would be.
     fn take_warning(&mut self) -> Option<Crawl>;
 
     /// Its `steps` are changes of quantised states and sources, and its `evaluations` are of single rates.

@@ -120,7 +120,8 @@ impl LoopSolver {
             self.values
                 .iter_mut()
                 .zip(&code.residuals)
-                .for_each(|(value, residual)| *value = -residual.read(registers)[k]);
+                .for_each(|(value, residual)| *value = residual.read(registers)[k]);
+            // The factors are those of minus the Jacobian.
             self.lu.solve(&mut self.values);
             unknowns.iter_mut().zip(&self.values).for_each(|(series, &value)| series[k] = value);
         }

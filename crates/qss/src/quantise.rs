@@ -16,6 +16,7 @@ use crate::{Quantum, Surroundings, Trouble};
 const FINEST: f64 = 1e-13;
 /// A slope that takes longer than so many runs to act counts as none. Dividing by it would only magnify rounding.
 const SLOWEST: f64 = 1e3;
+const CANCELLED: f64 = 1e3;
 /// A state this near a threshold, as a share of its band, is on it.
 const ON_THRESHOLD: f64 = 1e-6;
 
@@ -70,7 +71,12 @@ impl<const N: usize> Motion<N> {
             let slope = self.own_slope(plan, index, now, tables);
             let slope = if -slope * self.span * SLOWEST > 1.0 && slope.is_finite() { slope } else { 0.0 };
             self.members[index].slope = slope;
-            implicit(self.family, (start, &rest), &resized(self.twins[index].series(now)), slope, quantum)
+            let old = resized(self.twins[index].series(now));
+            let new = implicit(self.family, (start, &rest), &old, slope, quantum);
+            // After a stiff transient, the new twin is a small difference of huge numbers. A second step refines it.
+            let [old_top, new_top] = [old[M - 1].abs(), new.q[M - 1].abs()];
+            let is_rough = || -slope * f64::EPSILON * old_top * self.span.powi(M as i32) > quantum;
+            if M > 1 && old_top > CANCELLED * new_top && is_rough() { Quantised { band: [0.0; 2], ..new } } else { new }
         };
         Quantised { q: resized(q), band }
     }

@@ -56,6 +56,7 @@ pub(crate) struct Stepper<'a> {
     settings: &'a Settings,
     /// Whether the observer looks inside every step.
     is_sampled: bool,
+    has_warned: bool,
     /// The work of the other integrators, and that of this one when it took over.
     earlier_work: Work,
     work_at_entry: Work,
@@ -80,6 +81,7 @@ impl<'a> Stepper<'a> {
             watched: Vec::new(),
             settings,
             is_sampled,
+            has_warned: false,
             earlier_work: Work::default(),
             work_at_entry: Work::default(),
             visit: 0.0,
@@ -272,7 +274,7 @@ impl<'a> Stepper<'a> {
     /// A warning, once, if a quantised run crawls.
     pub fn take_warning(&mut self, plant: &Plant) -> Option<Diagnostic> {
         let Integration::Quantised(quantised) = &mut self.integrator else { return None };
-        quantised.take_warning(plant)
+        quantised.take_warning(plant).filter(|_| !std::mem::replace(&mut self.has_warned, true))
     }
 
     /// A warning if all states stayed so small that the default absolute tolerance did not control them.

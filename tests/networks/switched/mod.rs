@@ -119,6 +119,16 @@ fn fixed_steps() {
 }
 
 #[test]
+fn quantised_states() {
+    for (method, rtol) in [(Method::Qss1, 1e-4), (Method::Qss3, 1e-6), (Method::Liqss2, 1e-5), (Method::Cheqss3, 1e-6)]
+    {
+        for_networks(6, Recipe::of("RRCCIIETSsDDddB"), |network| {
+            follows_the_limit_roughly(network, 100.0 * rtol, |options| options.method(method).rtol(rtol))
+        });
+    }
+}
+
+#[test]
 fn coils_commutate_in_bridges() {
     for_networks(20, Recipe::of("IIIEDDDDdB").nodes(4), follows_the_limit_by_default);
 }

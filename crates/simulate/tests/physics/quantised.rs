@@ -56,10 +56,11 @@ fn the_oscillator_takes_the_published_numbers_of_steps() {
 #[test]
 fn steps_grow_as_the_quantum_to_minus_one_over_the_order() {
     for (family, order) in schemes() {
-        let coarse = [1e-2, 1e-4, 1e-5, 1e-6][order - 1];
-        let [few, many] = [1.0, 0.25f64.powi(order as i32)]
-            .map(|share| steps(OSCILLATOR, &with(family, order, coarse * share, 20.0)));
-        assert!((many / few / 4.0 - 1.0).abs() < 0.06, "{family:?} {order}: {few}, then {many}");
+        let (coarse, share) = ([1e-1, 1e-3, 1e-4, 1e-5][order - 1], 0.05f64.powi(order as i32));
+        let [few, many] =
+            [coarse, coarse * share].map(|quantum| steps(OSCILLATOR, &with(family, order, quantum, 20.0)));
+        let power = (many / few).ln() / share.ln();
+        assert!((power * order as f64 + 1.0).abs() < 0.06, "{family:?} {order}: {few}, then {many}");
     }
 }
 
@@ -87,7 +88,7 @@ fn errors_stay_within_the_linear_bound() {
                 let (record, _) =
                     simulate(model, &paths, &Settings { interval: 0.05, ..with(family, order, quantum, 20.0) });
                 assert_eq!(record.rows.len(), 401);
-                let quanta = if family == Family::Implicit { 2.0 } else { 1.001 } * quantum;
+                let quanta = if family == Family::Implicit { 2.0 } else { 1.0 } * quantum;
                 for (time, values) in &record.rows {
                     let is_within = (0..2).all(|k| (values[k] - exact(*time)[k]).abs() <= bounds[k] * quanta);
                     assert!(is_within, "{family:?} {order} at {time}: {values:?}");
@@ -189,9 +190,11 @@ fn a_run_that_crawls_says_why_and_names_a_better_method() {
     let explicit = with(Family::Explicit, 2, 1e-3, 10.0);
     let error = failure(&alone("1e-10"), &explicit);
     assert!(error.contains("`fast.q` is stiff") && error.contains("`liqss2`"), "{error}");
-    let error = failure(together, &with(Family::Implicit, 2, 1e-3, 10.0));
-    assert!(error.contains("stiff exchange") && error.contains("`bdf`"), "{error}");
-    let (record, outcome) = simulate(&alone("1e-6"), &[], &explicit);
+    for (family, order) in [(Family::Explicit, 2), (Family::Implicit, 2), (Family::Chebyshev, 2)] {
+        let error = failure(together, &with(family, order, 1e-3, 10.0));
+        assert!(error.contains("stiff exchange") && error.contains("`bdf`"), "{error}");
+    }
+    let (record, outcome) = simulate(&alone("4e-6"), &[], &explicit);
     assert!(matches!(outcome.ending, Ending::Complete) && record.remarks[0].contains("crawls"), "{:?}", record.remarks);
     let error = failure("var x\nder(x) = x^2\ninitial x = 1", &with(Family::Explicit, 1, 1e-2, 2.0));
     assert!(error.contains("`x` changes too fast"), "{error}");

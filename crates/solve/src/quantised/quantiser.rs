@@ -48,7 +48,9 @@ pub fn implicit<const N: usize>(
     }
     let reach = if family == Family::Implicit { 2.0 } else { EDGE } * quantum;
     let mut q = [0.0; N];
-    if derivative.abs() <= power * quantum {
+    // A state that has come to the edge must be able to rest there, or it would swing from one edge to the other.
+    if derivative.abs() <= power * quantum * EDGE {
+        let reach = reach * EDGE;
         if power == 0.0 {
             return Quantised { band: [-reach, reach], ..explicit(x, rest, quantum) };
         }
