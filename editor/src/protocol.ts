@@ -147,6 +147,8 @@ export interface SceneStep {
   /** As events name it. */
   path: string;
   kind: "plain" | "initial" | "macro" | "enclosing";
+  /** Whatever its kind; also the entry step of a macro-step. */
+  isInitial: boolean;
   at: Point;
   isPlaced: boolean;
   range: Range | null;

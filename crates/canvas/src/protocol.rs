@@ -132,6 +132,7 @@ pub struct Step {
     pub id: String,
     pub path: String,
     pub kind: &'static str,
+    pub is_initial: bool,
     pub at: Point,
     pub is_placed: bool,
     pub range: Option<Range>,

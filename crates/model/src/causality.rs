@@ -22,6 +22,8 @@ pub struct Causality {
     pub strokes: Vec<Stroke>,
     /// Nodes whose causal rule the strokes break, in order.
     pub unresolved: Vec<NodeId>,
+    /// Those of them whose rule is broken by the sources and switches alone, before any choice.
+    pub conflicts: Vec<NodeId>,
     /// Nodes whose causality nothing forced, other than storages.
     pub free_choices: Vec<NodeId>,
     incidence: Incidence,
@@ -59,6 +61,11 @@ pub fn causality(flat: &Flat, dependent: &[NodeId], switches_on: &[bool]) -> Cau
     }
     procedure.changed.extend(nodes().filter(|&node| incidence.of(node).len() == 1 && is_junction(kind(node))));
     procedure.propagate();
+    let is_settled = |node: &NodeId| {
+        let Tally { efforts, flows } = procedure.tallies[node.index()];
+        (efforts + flows) as usize == incidence.of(*node).len()
+    };
+    let conflicts = nodes().filter(is_settled).filter(|&node| !procedure.rule_holds(node)).collect();
 
     let mut is_dependent = vec![false; flat.nodes.len()];
     for node in dependent {
@@ -78,7 +85,7 @@ pub fn causality(flat: &Flat, dependent: &[NodeId], switches_on: &[bool]) -> Cau
     let free_choices = resistors.chain(nodes()).filter(|&node| procedure.choose(node, false)).collect();
     let unresolved = nodes().filter(|&node| !procedure.rule_holds(node)).collect();
     let strokes = procedure.strokes.iter().map(|stroke| stroke.unwrap_or(Stroke::Head)).collect();
-    Causality { strokes, unresolved, free_choices, incidence, positions }
+    Causality { strokes, unresolved, conflicts, free_choices, incidence, positions }
 }
 
 impl Causality {

@@ -119,9 +119,10 @@ impl<'s, 'a> Chart<'s, 'a> {
     fn step(&self, step: &ast::Step) -> Step {
         let (source, text) = (self.source, self.source.text);
         let path_of = |name: ast::Name| format!("{}.{}", source.flat.names.path(self.name), text.at(name.span));
+        let is_initial = step.marks.initial || step.marks.entry;
         let (kind, inside) = match &step.nested[..] {
             _ if step.expansion.is_some() => ("macro", Some(step.name)),
-            [] => (if step.marks.initial || step.marks.entry { "initial" } else { "plain" }, None),
+            [] => (if is_initial { "initial" } else { "plain" }, None),
             [only] => ("enclosing", Some(only.name)),
             _ => ("enclosing", Some(step.name)),
         };
@@ -150,6 +151,7 @@ impl<'s, 'a> Chart<'s, 'a> {
             id: text.at(step.name.span).to_owned(),
             path: path_of(step.name),
             kind,
+            is_initial,
             at: [0.0; 2],
             is_placed: false,
             range: text.range(step.name.span),

@@ -17,10 +17,12 @@ pub(super) fn marks(shown: &Shown) -> Vec<Marks> {
     if source.sketch.is_cut || structure.errors().any(|error| of_error(error).kind == "conflict") {
         return marks;
     }
-    // The strokes may guess wrong at a switch, so only what also holds with all of them off is marked.
-    let all_off = halfarrow_model::causality(flat, &[], &vec![false; flat.switches.len()]);
-    let unresolved = causality.unresolved.iter().copied().filter(|node| all_off.unresolved.binary_search(node).is_ok());
-    marks.extend(unresolved.filter(is_shown).filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
+    // What only some positions of the switches cause, such as a floating part, is left to the equations.
+    let [all_off, undecided] =
+        [vec![false; flat.switches.len()], Vec::new()].map(|on| halfarrow_model::causality(flat, &[], &on));
+    let always_holds = |node: &NodeId| [&all_off, &undecided].iter().all(|it| it.conflicts.binary_search(node).is_ok());
+    let conflicts = causality.conflicts.iter().copied().filter(always_holds);
+    marks.extend(conflicts.filter(is_shown).filter_map(|node| conflict(shown, node)).take(MOST_FINDINGS));
     if structure.is_solved {
         let storages = analysis.dependent_storages.iter().filter(|storage| is_shown(&storage.node));
         marks.extend(storages.take(MOST_FINDINGS).map(|storage| dependent(shown, storage.node, &storage.follows)));
@@ -102,7 +104,7 @@ fn conflict(shown: &Shown, node: NodeId) -> Option<Marks> {
         _ => return None,
     };
     let help = if shown.structure.is_solved {
-        "it runs all the same, since the values agree; if they come from sources, remove one or put a resistance between them"
+        "it runs only because the values agree; remove one of the sources, or put a resistance between them"
     } else {
         "remove one of the sources, or put a resistance or a storage between them"
     };

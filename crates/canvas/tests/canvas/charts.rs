@@ -18,6 +18,7 @@ fn a_chart_has_its_steps_in_rows_and_its_transitions() {
     let scene = scene(PLANT, "cycle");
     assert_eq!(scene["scope"], json!({"model": null, "chart": "cycle"}));
     assert_eq!(each(&scene["steps"], "kind"), json!(["initial", "plain", "macro"]));
+    assert_eq!(each(&scene["steps"], "isInitial"), json!([true, false, false]));
     assert_eq!(each(&scene["steps"], "actions"), json!([["inlet"], ["↑ n := n + 1"], []]));
     assert_eq!(each(&scene["steps"][1]["properties"], "text"), json!(["n := n + 1", null, "n > 0", "2"]));
     let ids = json!(["fill -> heat, wash", "heat, wash -> fill", "heat, wash -> heat"]);

@@ -73,8 +73,7 @@ fn every_example_can_run_and_has_nothing_wrong() {
     for text in examples() {
         let inspection = inspect(&text, "");
         assert_eq!(inspection["canRun"], true, "{:#}", inspection["diagnostics"]);
-        assert!(
-            items(&inspection["scene"]["findings"]).iter().all(|it| it["kind"] == "loop" || it["kind"] == "dependent")
-        );
+        let findings = &inspection["scene"]["findings"];
+        assert!(items(findings).iter().all(|it| it["kind"] == "loop" || it["kind"] == "dependent"), "{findings}");
     }
 }
