@@ -38,6 +38,8 @@ test("equations, transfer function and Bode plot follow the text, or say why not
 
   await editor.setText(`${lowPass(0.5)}->`);
   await expect(panel).toContainText("From the last model without errors");
+  await editor.setText(lowPass(0.5).replace("source(1)", "source(1 - capacitor.e)"));
+  await expect(panel.getByRole("note")).toContainText("any loop that computes it is open");
   await editor.setText("0:j -> C:capacitor(1, e0 = 1), R:r(1)");
   await expect(panel.locator(".notice")).toContainText("input");
 });
