@@ -44,7 +44,8 @@ impl<'a> Location<'a> {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(inner: syntax::Diagnostic, sources: &Arc<Sources>) -> Self {
+    pub(crate) fn new(mut inner: syntax::Diagnostic, sources: &Arc<Sources>) -> Self {
+        inner.labels.iter_mut().for_each(|label| label.span = sources.origin(label.span));
         Self { inner, sources: Arc::clone(sources) }
     }
 

@@ -24,6 +24,7 @@
 
 #![warn(missing_docs)]
 
+mod convert;
 mod diagnostic;
 mod disk;
 #[doc(hidden)]
@@ -41,6 +42,7 @@ mod statistics;
 mod triples;
 mod verification;
 
+pub use convert::{Converted, ModelFormat};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind};
 pub use event::{Event, EventKind};

@@ -56,7 +56,7 @@ pub(crate) struct Flattened {
 }
 
 impl Model {
-    /// Reads a `.bond` file and all that it imports.
+    /// Reads a `.bond` file and all that it imports, or a `.ma` file of CD++.
     ///
     /// # Errors
     /// A file cannot be read, or has syntax errors. Other mistakes show when the model is checked or run.
@@ -64,7 +64,7 @@ impl Model {
         let path = path.as_ref();
         refuse_other_formats(path)?;
         Self::new(Some(path), None, |disk, sources| {
-            Program::from_path(path, disk, sources).map_err(|errors| {
+            crate::convert::load(path, disk, sources).map_err(|errors| {
                 let is_unreadable = disk.files_read.borrow().is_empty();
                 (if is_unreadable { ErrorKind::Usage } else { ErrorKind::Model }, errors)
             })
@@ -209,6 +209,11 @@ impl Model {
     pub(crate) fn title(&self) -> String {
         let stem = self.parsed.path.as_ref().and_then(|file| file.file_stem());
         self.selected.clone().or(stem.map(|stem| stem.to_string_lossy().into_owned())).unwrap_or("Model".to_owned())
+    }
+
+    /// Whether anything has been set, selected or forced.
+    pub(crate) fn has_choices(&self) -> bool {
+        self.selected.is_some() || !self.overrides.is_empty() || self.is_forced()
     }
 
     pub(crate) fn is_forced(&self) -> bool {

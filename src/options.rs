@@ -178,6 +178,7 @@ pub struct Options {
     evaluator: Evaluator,
     pub(crate) variables: Option<Vec<String>>,
     pub(crate) events: bool,
+    pub(crate) trace: bool,
 }
 
 impl Options {
@@ -236,6 +237,11 @@ impl Options {
     /// [`Observer`](crate::Observer). The default is not to, since describing them takes time.
     pub fn events(self, wanted: bool) -> Self {
         Self { events: wanted, ..self }
+    }
+
+    /// Whether [`Method::Rpdevs`] reports its messages to [`Observer::trace`](crate::Observer::trace). The default is not to.
+    pub fn trace(self, wanted: bool) -> Self {
+        Self { trace: wanted, ..self }
     }
 
     /// Forces an evaluator, for the project's own tests and benchmarks. Not part of the API.
@@ -307,6 +313,10 @@ impl Options {
             Diagnostic::warning(format!("`quantum` has no effect, since the method `{method}` quantises nothing"))
                 .help("set the accuracy with `rtol` and `atol`, or use a method such as `qss3`")
         });
+        if self.trace && method != Method::Rpdevs {
+            let error = Diagnostic::error(format!("the method `{method}` has no messages to trace"));
+            return Err((ErrorKind::Usage, error.help("only `rpdevs` has; choose it with `--method rpdevs`")));
+        }
         let unused_order = (self.order.is_some() && method != Method::Rpdevs).then(|| {
             Diagnostic::warning(format!("`order` has no effect on the method `{method}`"))
                 .help("only `rpdevs` takes it; the others have it in their names, as `qss3` does")

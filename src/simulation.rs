@@ -34,6 +34,11 @@ pub trait Observer {
         ControlFlow::Continue(())
     }
 
+    /// Takes a line for people on what the elements tell each other, if [`Options::trace`] asked for them.
+    fn trace(&mut self, _line: &str) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
     /// Takes a note or a warning about the model or the run.
     fn diagnostic(&mut self, _diagnostic: Diagnostic) {}
 }
@@ -51,6 +56,7 @@ pub struct Simulation {
     variables: Vec<Variable>,
     settings: Settings,
     wants_events: bool,
+    wants_trace: bool,
 }
 
 impl Simulation {
@@ -66,7 +72,8 @@ impl Simulation {
         };
         let variables = columns.iter().map(|column| Variable { path: column.path.clone(), unit: column.unit.clone() });
         model.duration += started.elapsed();
-        Ok(Self { model, variables: variables.collect(), columns, settings, wants_events: options.events })
+        let (wants_events, wants_trace) = (options.events, options.trace);
+        Ok(Self { model, variables: variables.collect(), columns, settings, wants_events, wants_trace })
     }
 
     /// The variables of each row.
@@ -163,8 +170,8 @@ impl Simulation {
         for warning in warnings {
             observer.diagnostic(warning.clone());
         }
-        let (stop, wants_events) = (self.stop(), self.wants_events);
-        let mut relay = Relay { observer, names: &flat.names, sources, stop, wants_events, rows: 0 };
+        let (stop, wants_events, wants_trace) = (self.stop(), self.wants_events, self.wants_trace);
+        let mut relay = Relay { observer, names: &flat.names, sources, stop, wants_events, wants_trace, rows: 0 };
         let outcome = run(flat, &self.columns, &self.settings, &mut relay);
         let statistics = Statistics::new(&outcome, relay.rows, *duration);
         let failure = |kind, errors| Error::new(kind, flat.names.trace_all(errors), sources);
@@ -190,6 +197,7 @@ struct Relay<'a, O: ?Sized> {
     sources: &'a Arc<Sources>,
     stop: f64,
     wants_events: bool,
+    wants_trace: bool,
     rows: u64,
 }
 
@@ -215,6 +223,14 @@ impl<O: Observer + ?Sized> simulate::Observer for Relay<'_, O> {
 
     fn event(&mut self, simulate::Event { time, kind, subject, cause }: simulate::Event) -> ControlFlow<()> {
         self.observer.event(Event { time: self.tidy(time), kind: kind.into(), subject, cause })
+    }
+
+    fn wants_trace(&self) -> bool {
+        self.wants_trace
+    }
+
+    fn trace(&mut self, line: &str) -> ControlFlow<()> {
+        self.observer.trace(line)
     }
 
     fn remark(&mut self, remark: syntax::Diagnostic) {

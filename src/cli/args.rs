@@ -25,6 +25,8 @@ pub enum Command {
     Linearize(Box<super::show::LinearizeArgs>),
     /// Write a report on a model, as PDF or HTML
     Report(Box<super::show::ReportArgs>),
+    /// Write a model in another format: .bond, or CD++'s .ma
+    Convert(super::convert::ConvertArgs),
     /// Draw, edit and simulate a model in the browser
     Edit(super::edit::EditArgs),
     /// Check a model's charts against every behaviour of the plant
@@ -37,7 +39,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ModelArgs {
-    /// A .bond file
+    /// A .bond file, or CD++'s .ma
     #[arg(value_name = "MODEL")]
     pub file: PathBuf,
     /// Use this model of the file as the main one
@@ -73,6 +75,9 @@ pub struct RunArgs {
     /// Write each switching, firing and jump as CSV, with its time and cause; - is standard output
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    /// Write the messages between the elements under --method rpdevs, as text; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     /// Write the statistics of the run as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
@@ -194,7 +199,7 @@ impl RunArgs {
         let method = self.method.as_deref().map(str::parse::<Method>).transpose()?;
         let variables = (!self.vars.is_empty()).then(|| self.vars.iter().flat_map(|paths| &paths.0));
         let mut options = self.solver.options().events(self.events.is_some() || self.bands.is_some());
-        options = given(options, method, Options::method);
+        options = given(options.trace(self.trace.is_some()), method, Options::method);
         options = given(options, self.evaluator.as_deref(), Options::evaluator);
         Ok(given(options, variables, Options::variables))
     }

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod convert;
 mod edit;
 mod events;
 mod examples;
@@ -12,6 +13,7 @@ mod outputs;
 mod progress;
 mod run;
 mod show;
+mod trace;
 mod verify;
 
 use clap::Parser;
@@ -52,6 +54,7 @@ pub fn main() -> Status {
         Command::Show(args) => show::show(&args),
         Command::Linearize(args) => show::linearize(&args),
         Command::Report(args) => show::write_report(&args),
+        Command::Convert(args) => convert::convert(&args),
         Command::Edit(args) => edit::edit(&args),
         Command::Verify(args) => verify::verify(&args),
         Command::Fmt(args) => fmt::format(&args),

@@ -9,6 +9,7 @@ use halfarrow_render::{Plot, Terminal, final_values};
 
 use super::events::{Bands, check_log_name};
 use super::messages::{cannot_write, wrong_call};
+use super::trace::{TraceWriter, check_trace_name};
 use super::{Outcome, Status, progress};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +21,7 @@ enum Format {
     Png,
     Terminal,
     Events,
+    Trace,
 }
 
 /// An output that is known to be writable, before the model is known to be sound.
@@ -30,21 +32,24 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// With no paths, a terminal gets a summary and anything else the CSV, unless the log of events goes there.
-    pub fn open_all(paths: &[PathBuf], log: Option<&Path>) -> Outcome<Vec<Self>> {
+    /// With no paths, a terminal gets a summary and anything else the CSV, unless a log goes there.
+    pub fn open_all(paths: &[PathBuf], events: Option<&Path>, trace: Option<&Path>) -> Outcome<Vec<Self>> {
         let open = |path: &Path, format| Ok(Self { path: path.to_owned(), format, target: open(path)? });
         let mut destinations = paths.iter().map(|path| open(path, format_of(path)?)).collect::<Outcome<Vec<_>>>()?;
-        if paths.is_empty() && !log.is_some_and(is_standard_output) {
+        let logs = [(events, Format::Events, "events"), (trace, Format::Trace, "trace")];
+        if paths.is_empty() && !events.into_iter().chain(trace).any(is_standard_output) {
             let format = if io::stdout().is_terminal() { Format::Terminal } else { Format::Csv };
             destinations.push(open(Path::new("-"), format)?);
         }
-        if let Some(log) = log {
-            check_log_name(log)?;
-            if is_standard_output(log) && paths.iter().any(|path| is_standard_output(path)) {
-                let message = "the rows and the events would be mixed on standard output".to_owned();
+        events.map(check_log_name).transpose()?;
+        trace.map(check_trace_name).transpose()?;
+        let mut printed = paths.iter().any(|path| is_standard_output(path)).then_some("rows");
+        for (log, format, name) in logs.into_iter().filter_map(|(log, format, name)| Some((log?, format, name))) {
+            if let Some(other) = is_standard_output(log).then(|| printed.replace(name)).flatten() {
+                let message = format!("the {other} and the {name} would be mixed on standard output");
                 return Err(wrong_call(message, "write one of them to a file"));
             }
-            destinations.push(open(log, Format::Events)?);
+            destinations.push(open(log, format)?);
         }
         Ok(destinations)
     }
@@ -56,11 +61,16 @@ impl Destination {
     pub fn into_output(self, simulation: &Simulation, title: &str, bands: &Bands) -> Outcome<Output> {
         let Self { path, format, target } = self;
         // Rows that scroll by are their own sign of progress, and a bar would garble them.
-        if matches!(format, Format::Csv | Format::Events) && is_stream(&path) && io::stdout().is_terminal() {
+        if matches!(format, Format::Csv | Format::Events | Format::Trace)
+            && is_stream(&path)
+            && io::stdout().is_terminal()
+        {
             progress::finish();
         }
         match writer(format, target, simulation, title, bands) {
-            Ok(writer) => Ok(Output { path, writer, is_log: format == Format::Events }),
+            Ok(writer) if format == Format::Events => Ok(Output { path, writer, holds: Holds::Events }),
+            Ok(writer) if format == Format::Trace => Ok(Output { path, writer, holds: Holds::Trace }),
+            Ok(writer) => Ok(Output { path, writer, holds: Holds::Rows }),
             Err(error) => Err(cannot_write(&path, &error).max(Status::WrongCall)),
         }
     }
@@ -69,11 +79,22 @@ impl Destination {
 pub struct Output {
     pub path: PathBuf,
     pub writer: Box<dyn Writer>,
-    pub is_log: bool,
+    pub holds: Holds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Rows,
+    Events,
+    Trace,
 }
 
 pub trait Writer: RowWriter {
     fn event(&mut self, _event: &Event) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn trace(&mut self, _line: &str) -> io::Result<()> {
         Ok(())
     }
 }
@@ -136,6 +157,7 @@ fn writer(
     let plot = || Plot::new(title, &columns().collect::<Vec<_>>()).with_bands(&bands.switches, &bands.steps);
     Ok(match format {
         Format::Events => Box::new(EventWriter::new(target)),
+        Format::Trace => Box::new(TraceWriter::new(target)),
         Format::Csv => Box::new(CsvWriter::new(target, &headings)),
         Format::Parquet => Box::new(ParquetWriter::new(target, &headings)?),
         Format::Mat => {

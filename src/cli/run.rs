@@ -12,7 +12,7 @@ use serde_json::json;
 use super::args::RunArgs;
 use super::events::Bands;
 use super::messages::{self, cannot_write, counted, report, say, warn};
-use super::outputs::{self, Destination, Output, Writer};
+use super::outputs::{self, Destination, Holds, Output, Writer};
 use super::{Outcome, Status, interrupt, progress};
 
 /// How long a row may wait in a buffer, so that a reader sees a slow run go, and a closed pipe is noticed.
@@ -21,7 +21,7 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(100);
 pub fn run(args: &RunArgs) -> Outcome {
     let options = args.options().map_err(report)?;
     interrupt::install();
-    let destinations = Destination::open_all(&args.output, args.events.as_deref())?;
+    let destinations = Destination::open_all(&args.output, args.events.as_deref(), args.trace.as_deref())?;
     if args.bands().is_some() && !destinations.iter().any(Destination::is_plot) {
         warn("`--bands` has no effect, since no output is a plot", "add one, as in `-o plot.svg`");
     }
@@ -30,7 +30,10 @@ pub fn run(args: &RunArgs) -> Outcome {
     progress::start();
     let _bar = FinishProgress;
     let simulation = args.model.load().and_then(|model| model.prepare(&options)).map_err(report)?;
-    outputs::refuse_clashes(args.output.iter().chain(&args.events).chain(&args.stats), simulation.files())?;
+    outputs::refuse_clashes(
+        args.output.iter().chain(&args.events).chain(&args.trace).chain(&args.stats),
+        simulation.files(),
+    )?;
     let bands = args.bands().map(|patterns| Bands::choose(&simulation, &patterns)).transpose()?.unwrap_or_default();
     let file_stem = args.model.file.file_stem().unwrap_or_default().to_string_lossy();
     let title = args.model.model.as_deref().unwrap_or(&file_stem);
@@ -51,6 +54,10 @@ pub fn run(args: &RunArgs) -> Outcome {
         {
             status = status.max(cannot_write(path, &error));
         }
+    } else if recorder.trace_lines > 0 {
+        // The messages show why it failed.
+        recorder.outputs.retain(|output| output.holds == Holds::Trace);
+        status = recorder.finish(0);
     }
     match outcome {
         Ok(statistics) => status.max(explain_ending(&statistics)),
@@ -107,12 +114,21 @@ struct Recorder {
     stop: f64,
     has_rows: bool,
     events: u64,
+    trace_lines: u64,
     flushes: Metronome,
 }
 
 impl Recorder {
     fn new(outputs: Vec<Output>, stop: f64) -> Self {
-        Self { outputs, status: Status::Success, stop, has_rows: false, events: 0, flushes: Metronome::new() }
+        Self {
+            outputs,
+            status: Status::Success,
+            stop,
+            has_rows: false,
+            events: 0,
+            trace_lines: 0,
+            flushes: Metronome::new(),
+        }
     }
 
     fn each(&mut self, mut write: impl FnMut(&mut dyn Writer) -> io::Result<()>) {
@@ -137,10 +153,14 @@ impl Recorder {
     }
 
     fn finish(mut self, rows: u64) -> Status {
-        for Output { path, writer, is_log } in self.outputs {
+        for Output { path, writer, holds } in self.outputs {
             match writer.finish() {
                 Ok(()) if io::stderr().is_terminal() && !is_stream(&path) => {
-                    let amount = if is_log { counted(self.events, "event") } else { counted(rows, "row") };
+                    let amount = match holds {
+                        Holds::Rows => counted(rows, "row"),
+                        Holds::Events => counted(self.events, "event"),
+                        Holds::Trace => counted(self.trace_lines, "line"),
+                    };
                     say(&format!("wrote {amount} to {}", path.display()));
                 }
                 Ok(()) => {}
@@ -171,6 +191,12 @@ impl Observer for Recorder {
     fn event(&mut self, event: Event) -> ControlFlow<()> {
         self.events += 1;
         self.each(|writer| writer.event(&event));
+        self.carry_on()
+    }
+
+    fn trace(&mut self, line: &str) -> ControlFlow<()> {
+        self.trace_lines += 1;
+        self.each(|writer| writer.trace(line));
         self.carry_on()
     }
 

@@ -10,7 +10,6 @@ use std::time::Instant;
 use halfarrow_logic::Phase;
 use halfarrow_model::{Column, Flat, Test};
 use halfarrow_solve::crossing::Found;
-use halfarrow_solve::ode::Work;
 use halfarrow_syntax::Diagnostic;
 
 use crate::delays::Recorder;
@@ -20,7 +19,7 @@ use crate::plant::{Plant, Setup};
 use crate::rows::RowTimes;
 use crate::stepper::{Stepped, Stepper};
 use crate::zeno::Zeno;
-use crate::{Ending, Evaluator, Observer, Outcome, Settings, just_after, stall};
+use crate::{Ending, Method, Observer, Outcome, Settings, just_after, stall};
 
 /// Simulates the model, and hands each row to the observer as soon as it is known.
 pub fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer: &mut dyn Observer) -> Outcome {
@@ -35,20 +34,11 @@ pub(crate) fn drive<'a>(
     observer: &'a mut dyn Observer,
     start: impl FnOnce(Setup) -> Result<Plant<'a>, Failure>,
 ) -> (Outcome, Option<Plant<'a>>) {
+    if settings.method == Method::Rpdevs {
+        return (crate::rpdevs::run(flat, columns, settings, observer), None);
+    }
     let began = Instant::now();
-    let mut outcome = Outcome {
-        ending: Ending::Complete,
-        time: 0.0,
-        method: settings.method,
-        evaluator: Evaluator::Interpreter,
-        states: 0,
-        events: 0,
-        modes: 0,
-        was_compiled: true,
-        work: Work::default(),
-        compile_seconds: 0.0,
-        solve_seconds: 0.0,
-    };
+    let mut outcome = Outcome::new(settings);
     let plant = start(Setup::new(settings, observer.wants_events()));
     outcome.compile_seconds = began.elapsed().as_secs_f64();
     let began = Instant::now();
@@ -75,6 +65,14 @@ pub(crate) fn drive<'a>(
         solve_seconds: began.elapsed().as_secs_f64() - late_compile_seconds,
     };
     (outcome, Some(run.plant))
+}
+
+/// The error for a watch that has fired, if it is an `assert`.
+pub(crate) fn failed_assertion(flat: &Flat, watch: &halfarrow_model::Watch, time: f64) -> Option<Diagnostic> {
+    let place = Some(flat.names.path(watch.owner)).filter(|path| !path.is_empty());
+    let place = place.map_or(String::new(), |path| format!(" in `{path}`"));
+    let message = format!("an assertion{place} fails at time {}: {}", short(time), watch.message.as_ref()?);
+    Some(Diagnostic::error(message).label(watch.span, "this does not hold"))
 }
 
 /// Takes a plant that has just started to the stop time, or as far as it gets. `watch` sees it after every step.
@@ -356,11 +354,8 @@ impl<'a> Run<'a> {
         }
         let fired =
             || flat.watches.iter().zip(&triggers).filter(|&(_, &trigger)| trigger != 0.0).map(|(watch, _)| watch);
-        if let Some((watch, message)) = fired().find_map(|watch| Some((watch, watch.message.as_ref()?))) {
-            let place = Some(flat.names.path(watch.owner)).filter(|path| !path.is_empty());
-            let place = place.map_or(String::new(), |path| format!(" in `{path}`"));
-            let error = Diagnostic::error(format!("an assertion{place} fails at time {}: {message}", short(self.now)));
-            return Err(Ending::Failed(vec![error.label(watch.span, "this does not hold")]));
+        if let Some(error) = fired().find_map(|watch| failed_assertion(flat, watch, self.now)) {
+            return Err(Ending::Failed(vec![error]));
         }
         if fired().next().is_none() {
             return Ok(());

@@ -43,6 +43,16 @@ pub trait Observer {
         false
     }
 
+    /// Whether [`trace`](Self::trace) is to be called.
+    fn wants_trace(&self) -> bool {
+        false
+    }
+
+    /// A line on the messages of [`Method::Rpdevs`].
+    fn trace(&mut self, _line: &str) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
     /// How often [`sample`](Self::sample) is to be called in each step.
     fn samples_per_step(&self) -> usize {
         0
@@ -118,6 +128,25 @@ pub struct Outcome {
     /// From the flat model to the kernel.
     pub compile_seconds: f64,
     pub solve_seconds: f64,
+}
+
+impl Outcome {
+    /// Of a run that has done nothing yet.
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            ending: Ending::Complete,
+            time: 0.0,
+            method: settings.method,
+            evaluator: Evaluator::Interpreter,
+            states: 0,
+            events: 0,
+            modes: 0,
+            was_compiled: true,
+            work: Work::default(),
+            compile_seconds: 0.0,
+            solve_seconds: 0.0,
+        }
+    }
 }
 
 /// The structure of a model at its start. The lists are empty if an error kept them from being found.

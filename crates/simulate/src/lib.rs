@@ -33,6 +33,7 @@ mod plant;
 mod quantised;
 mod ranges;
 mod rows;
+mod rpdevs;
 mod runner;
 mod settling;
 mod sliding;

@@ -307,11 +307,9 @@ fn make_crew(plant: &mut Plant, settings: &Settings, is_sampled: bool) -> Result
     if let Method::Quantised(scheme) = settings.method {
         return Ok((Integration::Quantised(Quantised::new(plant, settings, scheme, watched || is_sampled)?), watcher));
     }
-    if settings.method == Method::Rpdevs {
-        return Err(Diagnostic::error("the method `rpdevs` is not supported yet").help("use `qss2`").into());
-    }
     let options = Options {
-        method: settings.method,
+        // Only the way to an operating point gets here with `rpdevs`, and that needs the equations.
+        method: if settings.method == Method::Rpdevs { Method::Auto } else { settings.method },
         rtol: settings.rtol,
         atol: plant.mode.atol.clone(),
         span: settings.stop,

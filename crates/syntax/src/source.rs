@@ -32,6 +32,8 @@ struct SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<SourceFile>>,
+    /// A text that an importer wrote, and for each of its lines where that comes from.
+    translation: Option<(FileId, Arc<[Span]>)>,
 }
 
 impl Sources {
@@ -63,6 +65,22 @@ impl Sources {
         let line_starts = line_starts(&text);
         self.files.push(Arc::new(SourceFile { name, text, start: start as u32, line_starts }));
         Ok(FileId(self.files.len() as u32 - 1))
+    }
+
+    /// Says that the next text is a translation, whose lines come from these places.
+    pub fn expect_translation(&mut self, origins: Vec<Span>) {
+        self.translation = Some((FileId(self.files.len() as u32), origins.into()));
+    }
+
+    pub fn translation(&self) -> Option<FileId> {
+        self.translation.as_ref().map(|(file, _)| *file)
+    }
+
+    /// What the user wrote, for a span that may be in a translation.
+    pub fn origin(&self, span: Span) -> Span {
+        let Some((file, origins)) = &self.translation else { return span };
+        let place = self.locate(span).filter(|place| place.file == *file);
+        place.map_or(span, |place| origins.get(place.line - 1).copied().unwrap_or(Span::NONE))
     }
 
     /// In the order in which they were added.

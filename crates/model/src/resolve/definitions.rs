@@ -11,7 +11,7 @@ use super::Resolver;
 use crate::program::{Definition, Module};
 
 /// The name and the text of each file of the standard library.
-pub const LIBRARY: [(&str, &str); 7] = [
+pub const LIBRARY: [(&str, &str); 8] = [
     ("library/signals.bond", include_str!("../../library/signals.bond")),
     ("library/digital.bond", include_str!("../../library/digital.bond")),
     ("library/electrical.bond", include_str!("../../library/electrical.bond")),
@@ -19,6 +19,7 @@ pub const LIBRARY: [(&str, &str); 7] = [
     ("library/contact.bond", include_str!("../../library/contact.bond")),
     ("library/hydraulic.bond", include_str!("../../library/hydraulic.bond")),
     ("library/thermal.bond", include_str!("../../library/thermal.bond")),
+    ("library/lossy.bond", include_str!("../../library/lossy.bond")),
 ];
 
 /// Picks the models or the functions.
