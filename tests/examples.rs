@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use halfarrow::{Model, Options};
+use halfarrow::{Method, Model, Options};
 use halfarrow_syntax::Sources;
 use physics::{follows, run, second_order};
 
@@ -67,6 +67,27 @@ fn voltage_divider() {
 fn mass_spring_damper() {
     let (force, velocity) = (second_order(0.05, 2.5, 10.0, 24.0, 0.0), second_order(0.05, 2.5, 0.0, 0.0, -7.0));
     follows(&example("mass_spring_damper"), Options::new(), &[("spring.e", &force), ("mass.f", &velocity)]);
+}
+
+#[test]
+fn motor_pump() {
+    let ratio = 6.0 / 7.0;
+    let state = integrate(1200.0, 0.1, |t, [shaft, twist, delivery, chamber]| {
+        let torque = if t < 600.0 { 60.0 * 2.0 / 7.0 } else { 0.0 };
+        [
+            (torque - twist) / 100.0,
+            (shaft - twist / 1e4 - delivery / ratio) / 150.0,
+            (twist / ratio - chamber) / 80.0,
+            (delivery - chamber / 1e4) / 200.0,
+        ]
+    });
+    let model = example("motor_pump");
+    follows(&model, Options::new(), &[("shaft.f", &|t| state(t)[0]), ("chamber.e", &|t| state(t)[3])]);
+    let (auto, rpdevs) = (run(&model, Options::new()), Options::new().method(Method::Rpdevs).order(2).quantum(1e-6));
+    let rpdevs = run(&model, rpdevs);
+    for path in ["shaft.f", "delivery.f", "chamber.e"] {
+        assert!(auto[path].iter().zip(&rpdevs[path]).all(|(a, b)| (a - b).abs() < 1e-4), "{path}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod charts;
 mod check;
+mod convert;
 mod editor;
 mod events;
 mod files;

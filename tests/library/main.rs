@@ -6,6 +6,7 @@ mod contact;
 mod digital;
 mod electrical;
 mod hydraulic;
+mod lossy;
 mod mechanical;
 #[path = "../physics/mod.rs"]
 mod physics;

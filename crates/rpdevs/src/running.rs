@@ -59,7 +59,7 @@ impl<'a> Network<'a> {
         let outcome = match tracer {
             None => simulator.step(*time, memories, shared, |_| {}),
             Some(tracer) => {
-                trace.push(format!("time {time:?}"));
+                trace.push(format!("time {time}"));
                 let before = trace.len();
                 let outcome =
                     simulator.step(*time, memories, shared, |sent| trace.extend(tracer.line(flat, plan, *time, sent)));

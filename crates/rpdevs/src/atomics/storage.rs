@@ -25,11 +25,13 @@ pub struct Storage<'a> {
     may_follow: bool,
     /// A source or a switch holds it at a steady value, so nothing flows into it.
     is_pinned: bool,
+    /// When that began, and its value before.
+    pinned_from: (f64, f64),
 }
 
 impl<'a> Storage<'a> {
     pub fn new(gives: Letter, size: f64, state: Quantised<'a>, may_follow: bool) -> Self {
-        Self { gives, inverse_size: 1.0 / size, state, may_follow, is_pinned: false }
+        Self { gives, inverse_size: 1.0 / size, state, may_follow, is_pinned: false, pinned_from: (f64::NAN, 0.0) }
     }
 
     #[inline]
@@ -55,6 +57,12 @@ impl<'a> Storage<'a> {
         let accepted = pin.filter(|&value| self.state.is_near(value, now) || (self.may_follow && shared.is_starting));
         if std::mem::replace(&mut self.is_pinned, accepted.is_some()) != accepted.is_some() {
             outlook.wake_at(now);
+            // A position of the switches that is only passed through changes nothing.
+            match self.pinned_from {
+                _ if self.is_pinned => self.pinned_from = (now, self.state.exact.at(now)),
+                (since, before) if since == now => self.state.exact = Series::level(before, false),
+                _ => {}
+            }
         }
         if let Some(value) = accepted {
             return self.state.set(value, now);
