@@ -33,6 +33,13 @@ fn loops_name_their_members() {
 }
 
 #[test]
+fn chatter_that_would_take_for_ever_ends_the_run() {
+    let model = parse("Se:u(0.5) -> 1:v -> I:m(1, f0 = 1), R:dry { e = sign(f) }");
+    let error = model.run(&rpdevs(until(10.0), 1, 1e-4).stop(1e6).interval(1e5)).unwrap_err().to_string();
+    assert!(error.contains("crawls") && error.contains("`auto`"), "{error}");
+}
+
+#[test]
 fn what_has_no_atomic_is_named() {
     refuses("var y = delay(time, 1)", &["`delay`", "qss"]);
     refuses("Se:g(-9) -> I:ball(1); when time > 1 { ball.f := 1 }", &["`ball.f` jump", "qss"]);

@@ -21,6 +21,9 @@ use crate::{DEFAULT_ATOL_SHARE, Ending, Observer, Outcome, Settings, Work, just_
 const WINDOW: [u64; 2] = [1_000_000, 100];
 /// At a pace that needs more instants for each state than this, the run ends.
 const MOST_INSTANTS: f64 = 2e9;
+/// Likewise for events, which is how chatter ends.
+const EVENT_WINDOW: u64 = 100_000;
+const MOST_EVENTS: f64 = 1e8;
 /// Rounds of logic at one time.
 const MOST_ROUNDS: usize = 10_000;
 
@@ -97,7 +100,7 @@ impl Run<'_> {
         self.pass_event()?;
         self.events = 0;
         let states = self.network.states() as u64;
-        let mut pace = Pace::new(WINDOW[0] + WINDOW[1] * states);
+        let (mut steps, mut events) = (Pace::new(WINDOW[0] + WINDOW[1] * states), Pace::new(EVENT_WINDOW));
         loop {
             let next = self.network.next_time();
             while just_after(self.rows.peek()) < next {
@@ -110,20 +113,20 @@ impl Run<'_> {
             self.now = next;
             self.sample(next, false)?;
             self.pass_instants()?;
-            if self.network.take_event() { self.pass_event() } else { self.check_network() }?;
+            let is_event = self.network.take_event();
+            if is_event { self.pass_event() } else { self.check_network() }?;
             heed(self.observer.progress(next.min(self.stop)))?;
-            if let Some(gap) =
-                pace.count(next).filter(|gap| gap * MOST_INSTANTS * (states.max(1) as f64) < self.stop - next)
-            {
-                let (busiest, time, gap) = (self.network.busiest(), short(next), short(gap));
-                let error = Diagnostic::error(format!(
-                    "the run crawls at time {time}: instants are {gap} apart, the next for `{busiest}`"
-                ));
-                return Err(failed(
-                    error.help("use a larger `quantum` or a higher `order`; if the model is stiff, `liqss2` or `auto`"),
-                ));
-            }
+            self.check_pace(steps.count(next), MOST_INSTANTS * states.max(1) as f64, "instants")?;
+            self.check_pace(is_event.then(|| events.count(next)).flatten(), MOST_EVENTS, "events")?;
         }
+    }
+
+    fn check_pace(&self, gap: Option<f64>, most: f64, what: &str) -> Result<(), Ending> {
+        let Some(gap) = gap.filter(|gap| gap * most < self.stop - self.now) else { return Ok(()) };
+        let (busiest, time, gap) = (self.network.busiest(), short(self.now), short(gap));
+        let message = format!("the run crawls at time {time}: {what} are {gap} apart, and `{busiest}` is due next");
+        let help = "use a larger `quantum`; if the model is stiff, `liqss2`; if it sticks or slides, `auto`";
+        Err(failed(Diagnostic::error(message).help(help)))
     }
 
     /// All of those at the present time.
