@@ -248,4 +248,6 @@ test("a chart is drawn with branches, actions and a macro-step", async ({ editor
   await expect(drawing.surface.locator("[data-step]")).toHaveCount(2);
   await page.keyboard.press("u");
   await expect(drawing.step("m1")).toHaveAttribute("data-selected", "true");
+  await drawing.properties.getByRole("checkbox", { name: "Initial step" }).click();
+  await expect(drawing.step("m1")).toHaveAccessibleName(/^Macro-step m1, initial/);
 });

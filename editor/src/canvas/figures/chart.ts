@@ -6,7 +6,7 @@ import { type Box, enclosing, grown, isBlocked, overlap, spanning } from "./geom
 import { type Mark, marksOf } from "./marks";
 import { LINE, shortened, widest, widthOf, wrapped } from "./text";
 
-export interface StepFigure extends Box, Pick<SceneStep, "id" | "path" | "kind" | "isGenerated"> {
+export interface StepFigure extends Box, Pick<SceneStep, "id" | "path" | "kind" | "isInitial" | "isGenerated"> {
   name: string;
   actions: string[];
   /** From its centre. */
@@ -41,7 +41,7 @@ const left = ({ at, half }: Box) => at[0] - half[0];
 const right = ({ at, half }: Box) => at[0] + half[0];
 
 function stepFigure(step: SceneStep, at: Point, mark?: Mark): StepFigure {
-  const { id, path, kind, isGenerated } = step;
+  const { id, path, kind, isInitial, isGenerated } = step;
   const name = shortened(id, 30);
   const half: Point = [Math.max(HALF_STEP + 4, widthOf(name, "name") / 2 + 12), HALF_STEP];
   const lines = step.actions.flatMap((action) => wrapped(action, LETTERS, 3));
@@ -50,7 +50,7 @@ function stepFigure(step: SceneStep, at: Point, mark?: Mark): StepFigure {
   const actionBox: Box | null = actions.length ? { at: [half[0] + 16 + inner[0], 0], half: inner } : null;
   const beside: Box[] = actionBox ? [{ at: [at[0] + actionBox.at[0], at[1]], half: inner }] : [];
   const extent = enclosing([{ at, half }, ...beside]);
-  return { id, path, kind, isGenerated, at, half, name, actions, actionBox, extent, mark };
+  return { id, path, kind, isInitial, isGenerated, at, half, name, actions, actionBox, extent, mark };
 }
 
 interface Ends {

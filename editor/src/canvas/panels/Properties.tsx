@@ -112,14 +112,14 @@ function SignalRows({ signal: { from, to, property: name } }: { signal: SceneSig
   );
 }
 
-function StepRows({ step: { id, kind, properties, isGenerated } }: { step: SceneStep }) {
+function StepRows({ step: { id, isInitial, properties, isGenerated } }: { step: SceneStep }) {
   return (
     <Fields isGenerated={isGenerated}>
       <NameRow item={{ kind: "steps", id }} />
       <label className="check">
         <input
           type="checkbox"
-          checked={kind === "initial"}
+          checked={isInitial}
           onChange={({ target }) => void edit([{ op: "setInitial", name: id, isInitial: target.checked }])}
         />
         Initial step

@@ -7,19 +7,25 @@ import { itemAttributes, Notes, shape, type ShapeProps, translate } from "./comm
 const words = { plain: "Step", initial: "Initial step", macro: "Macro-step", enclosing: "Enclosing step" };
 
 /** The lines inside a step's frame that tell its kind. */
-function ornament(kind: StepFigure["kind"], [x, y]: Point) {
+function ornament({ kind, isInitial, half }: StepFigure) {
+  const [x, y] = isInitial ? [half[0] - 3.5, half[1] - 3.5] : half;
   const macro = `M${-x} ${5 - y}H${x}M${-x} ${y - 5}H${x}`;
   const enclosing = `M${-x} ${9 - y}l9 -9M${x} ${9 - y}l-9 -9M${-x} ${y - 9}l9 9M${x} ${y - 9}l-9 9`;
-  return { plain: "", initial: `M${3.5 - x} ${3.5 - y}H${x - 3.5}V${y - 3.5}H${3.5 - x}Z`, macro, enclosing }[kind];
+  return (isInitial ? `M${-x} ${-y}H${x}V${y}H${-x}Z` : "") + { plain: "", initial: "", macro, enclosing }[kind];
 }
 
 export const StepShape = shape(function StepShape({ figure, isSelected }: ShapeProps<StepFigure>) {
-  const { id, kind, half, actions, actionBox, mark, isGenerated } = figure;
+  const { id, kind, isInitial, half, actions, actionBox, mark, isGenerated } = figure;
   const isActive = useEditor((state) => state.snapshot?.activeSteps.includes(figure.path) ?? false);
   const box = { at: [0, 0] as Point, half };
   return (
     <g
-      {...itemAttributes({ kind: "steps", id }, `${words[kind]} ${id}${isActive ? ", active" : ""}`, isSelected, mark)}
+      {...itemAttributes(
+        { kind: "steps", id },
+        `${words[kind]} ${id}${isInitial && kind !== "initial" ? ", initial" : ""}${isActive ? ", active" : ""}`,
+        isSelected,
+        mark,
+      )}
       className="step"
       transform={translate(figure.at)}
       data-step={id}
@@ -34,7 +40,7 @@ export const StepShape = shape(function StepShape({ figure, isSelected }: ShapeP
         </>
       )}
       <rect className="frame" {...rect(box)} />
-      <path className="line" d={ornament(kind, half)} />
+      <path className="line" d={ornament(figure)} />
       {isSelected && <rect className="halo" {...rect(grown(box, 3))} rx={3} />}
       <text y={isActive ? -3 : 0}>{figure.name}</text>
       {isActive && <circle className="token" cy={9.5} r={3} />}
