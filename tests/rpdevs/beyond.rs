@@ -74,6 +74,12 @@ fn a_diode_takes_over_a_coil_and_then_holds_it_at_zero() {
 }
 
 #[test]
+fn a_diode_across_an_empty_capacitor_conducts_from_the_start() {
+    let model = parse("Sf:j(2) -> 0:v -> Diode:d, C:c(1)");
+    assert_follows(&run(&model, rpdevs(until(1.0).variables(["d.f"]), 2, 1e-3)), "d.f", 0.0, |_| 2.0);
+}
+
+#[test]
 fn junctions_with_memory_charts_and_actions_log_the_events_of_auto() {
     let text = "Sf:tap(2) -> 0:tank -> C:c(1), 1:drain(on_when = c.e > 3, off_when = c.e < 1, initially = false)
         drain -> R:r(0.25)

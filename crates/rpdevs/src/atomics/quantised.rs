@@ -92,6 +92,15 @@ impl<'a> Quantised<'a> {
         self.follow(rate.integral(outlook.now, self.exact.at(outlook.now)), outlook);
     }
 
+    /// At the start, each further instant gives the shown value one more term. A diode needs them to break a tie.
+    #[inline]
+    pub(super) fn complete_start(&mut self, outlook: &mut Outlook) {
+        let completed = || Series::polynomial(0.0, self.exact.terms_at(0.0), self.order);
+        if outlook.now == 0.0 && self.order > 1 && outlook.trouble.is_none() && completed() != self.shown {
+            (self.due, self.is_fresh, outlook.due) = (0.0, true, 0.0);
+        }
+    }
+
     /// Takes a new course, and works out when that leaves the band.
     #[inline]
     pub(super) fn follow(&mut self, exact: Series, outlook: &mut Outlook) {

@@ -67,6 +67,7 @@ impl Integrator<'_> {
     pub(super) fn transition(&mut self, inputs: &Inputs, outlook: &mut Outlook, shared: &mut Shared) {
         shared.steps += u64::from(self.state.step(outlook, |quantum| quantum) && self.is_counted);
         self.state.integrate(signal(inputs, 0), outlook);
+        self.state.complete_start(outlook);
     }
 }
 

@@ -71,6 +71,7 @@ impl<'a> Storage<'a> {
         }
         let rate = if own.gives == self.gives { supply(&own, inputs, now) } else { None };
         self.state.integrate(rate.map(|rate| rate.scaled(self.inverse_size)), outlook);
+        self.state.complete_start(outlook);
     }
 }
 
