@@ -49,6 +49,23 @@ fn nonlinear_laws() {
 }
 
 #[test]
+fn a_root_of_a_magnitude_passes_through_zero() {
+    for law in ["sign(e) * sqrt(abs(e))", "sqrt(max(e, 0))"] {
+        agrees_with_auto(
+            &format!("Se:u(sin(3 * time)) -> R:valve {{ f = {law} }}; var x = integral(valve.f)"),
+            20.0,
+            "x",
+        );
+    }
+}
+
+#[test]
+fn friction_that_sticks_from_the_start_chatters_within_a_few_quanta() {
+    let model = parse("Se:u(0.5) -> 1:v -> I:m(1), R:dry { e = sign(f) }");
+    assert_follows(&run(&model, rpdevs(until(1.0).variables(["v.f"]), 2, 1e-3)), "v.f", 3e-3, |_| 0.0);
+}
+
+#[test]
 fn signals_and_ports_with_equations() {
     agrees_with_auto(
         "PI:pi(2, 1, -3, 3, u = 2 - lag.y); Lag:lag(0.2, u = w.f); Se:u(pi.y) -> 1:w -> I:m(1), R:d(1)",

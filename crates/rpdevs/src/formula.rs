@@ -97,7 +97,8 @@ fn unary(op: Unary, a: Series, outlook: &mut Outlook) -> Series {
     }
     match op {
         Unary::Neg => return -a,
-        Unary::Abs => return if outlook.sign(a).is_lt() { -a } else { a },
+        // Within rounding of a kink the coming side is taken, whose value must not spoil a root.
+        Unary::Abs => return (if outlook.sign(a).is_lt() { -a } else { a }).starting_at(now, a.at(now).abs()),
         Unary::Sign => return Series::level(f64::from(outlook.sign(a) as i8), false),
         Unary::Floor => return Series::level(outlook.floor(a), false),
         Unary::Exp if a.at(now) < FLAT_EXP => drop(outlook.sign(a - Series::steady(FLAT_EXP + 1.0))),
@@ -120,8 +121,10 @@ fn binary(op: Binary, a: Series, b: Series, outlook: &mut Outlook) -> Series {
         _ if a.is_constant() && b.is_constant() || !(a.is_finite() && b.is_finite()) => {
             Series::level(op.apply(a.at(now), b.at(now)), a.is_steady && b.is_steady)
         }
-        Binary::Min | Binary::Max if outlook.sign(a - b).is_le() == (op == Binary::Min) => a.unsteady(),
-        Binary::Min | Binary::Max => b.unsteady(),
+        Binary::Min | Binary::Max => {
+            let side = if outlook.sign(a - b).is_le() == (op == Binary::Min) { a } else { b };
+            side.unsteady().starting_at(now, op.apply(a.at(now), b.at(now)))
+        }
         Binary::Less => truth(outlook.sign(a - b).is_lt()),
         Binary::LessEqual => truth(outlook.sign(a - b).is_le()),
         Binary::Equal => truth(outlook.sign(a - b).is_eq()),

@@ -97,6 +97,13 @@ impl Series {
         if self.is_constant() { self } else { Self { origin: time, terms: self.terms_at(time), ..self } }
     }
 
+    /// The same but for its value at this time.
+    pub fn starting_at(self, time: f64, value: f64) -> Self {
+        let mut series = self.about(time);
+        series.terms[0] = value;
+        series
+    }
+
     #[inline]
     pub fn unsteady(self) -> Self {
         Self { is_steady: false, ..self }

@@ -194,7 +194,7 @@ impl Run<'_> {
         let fired: Vec<_> =
             watches.iter().zip(&self.values).filter(|&(_, &trigger)| trigger != 0.0).map(|it| it.0).collect();
         if let Some(error) = fired.iter().find_map(|watch| failed_assertion(self.flat, watch, self.now)) {
-            return Err(failed(error));
+            return Err(failed(error.help("`rpdevs` compares quantised values, which may pass a bound by a quantum")));
         } else if !fired.is_empty() {
             self.emit(if self.rows.peek() <= just_after(self.now) { self.rows.peek() } else { self.now })?;
             return Err(Ending::Stopped);

@@ -5,6 +5,9 @@ use halfarrow_model::Quantisation;
 use crate::outlook::{Accuracy, Outlook, ROUNDING, Trouble};
 use crate::series::Series;
 
+/// A start on a sliding threshold has no terms that hold, and would be completed for ever.
+const MOST_COMPLETIONS: u8 = 12;
+
 pub struct Quantised<'a> {
     pub(super) exact: Series,
     shown: Series,
@@ -15,12 +18,13 @@ pub struct Quantised<'a> {
     own: Option<&'a Quantisation>,
     /// Whether nothing has been shown since it was set.
     is_fresh: bool,
+    completions: u8,
 }
 
 impl<'a> Quantised<'a> {
     pub fn new(start: f64, order: usize, own: Option<&'a Quantisation>) -> Self {
         let (exact, order) = (Series::level(start, false), own.and_then(|own| own.order).unwrap_or(order));
-        Self { exact, shown: exact, band: [0.0; 2], due: 0.0, order, own, is_fresh: true }
+        Self { exact, shown: exact, band: [0.0; 2], due: 0.0, order, own, is_fresh: true, completions: 0 }
     }
 
     #[inline]
@@ -96,7 +100,9 @@ impl<'a> Quantised<'a> {
     #[inline]
     pub(super) fn complete_start(&mut self, outlook: &mut Outlook) {
         let completed = || Series::polynomial(0.0, self.exact.terms_at(0.0), self.order);
-        if outlook.now == 0.0 && self.order > 1 && outlook.trouble.is_none() && completed() != self.shown {
+        let may_complete = self.order > 1 && self.completions < MOST_COMPLETIONS && outlook.trouble.is_none();
+        if outlook.now == 0.0 && may_complete && completed() != self.shown {
+            self.completions += 1;
             (self.due, self.is_fresh, outlook.due) = (0.0, true, 0.0);
         }
     }
