@@ -11,7 +11,7 @@ use crate::past::{Course, Past};
 use crate::plan::Plan;
 use crate::quantise::{Special, Stairs};
 use crate::series::Evaluator;
-use crate::{Crawl, Custom, Engine, Quantum, Setup, Source, Start, Surroundings, TooDense, Trouble};
+use crate::{Crawl, Custom, Engine, Quantum, Setup, Source, Start, Surroundings, TooDense, Trouble, small};
 
 /// Call [`Engine::restart`] before its first step.
 pub fn engine(setup: Setup) -> Box<dyn Engine> {
@@ -44,6 +44,7 @@ impl<const N: usize> Batches<N> {
             rule,
             quantum: rule.absolute,
             slope: 0.0,
+            slope_serves: 0,
             trusted: FIRST_LOOK * span,
             is_stale: false,
             special,
@@ -64,6 +65,7 @@ impl<const N: usize> Batches<N> {
             family: scheme.family,
             span,
             states,
+            is_uniform: members.iter().all(|member| member.special.is_none()),
             schedule: Schedule::new(members.len()),
             members,
             twins: Vec::new(),
@@ -85,7 +87,7 @@ impl<const N: usize> Motion<N> {
     fn begin(&mut self, plan: &Plan, now: f64, surroundings: &mut Surroundings) {
         for (index, member) in self.members[..self.states].iter_mut().enumerate() {
             member.quantum = member.rule.at(member.course.start);
-            (member.band, member.is_stale) = ([-member.quantum, member.quantum], false);
+            (member.band, member.is_stale, member.slope_serves) = ([-member.quantum, member.quantum], false, 0);
             self.twins[index] = Twin { time: now, q: taylor::constant(member.course.start) };
         }
         for index in 0..self.states {
@@ -129,15 +131,18 @@ impl<const N: usize> Motion<N> {
         pace: &mut Pace,
         around: &mut Surroundings,
     ) -> f64 {
-        let mut taken = 0;
+        let is_plain = self.is_uniform && plan.curves.is_empty() && self.past.is_none();
+        let may_sprint =
+            is_plain && (1..=small::MOST_STATES).contains(&self.states) && pace.has_seen_enough(self.work.steps);
+        let mut taken = if may_sprint { self.sprint(plan, until, batch) } else { 0 };
         loop {
             let (now, index) = self.schedule.first();
             if now >= until || taken >= batch && now > from {
                 return now.min(until);
             }
-            if index == pace.suspect {
+            if index == pace.suspect && !may_sprint {
                 let member = &self.members[index];
-                pace.note(member.course.value(now), self.twins[index].value(now), member.quantum);
+                pace.note(now, member.course.value(now), self.twins[index].value(now), member.quantum);
             }
             self.step(plan, index, now, around);
             if self.trouble.is_some() {

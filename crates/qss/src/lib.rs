@@ -16,6 +16,7 @@ mod past;
 mod plan;
 mod quantise;
 mod series;
+mod small;
 mod tape;
 
 pub use engine::engine;

@@ -1,18 +1,17 @@
 //! One step of a method of order `N`: a state gets a new quantised twin, and the rates that read it follow.
 
-use std::array::from_fn;
-
 use halfarrow_expr::{Tables, taylor};
 use halfarrow_solve::ode::Work;
-use halfarrow_solve::quantised::{Family, Schedule, exit_time, shifted, value};
+use halfarrow_solve::quantised::{Family, Schedule, shifted, value};
 
 use crate::past::{Course, Past};
-use crate::plan::{Curve, Plan, Row};
+use crate::plan::{Curve, Plan, Row, Term};
 use crate::quantise::Special;
 use crate::series::{self, Evaluator, Point};
 use crate::{Quantum, Surroundings, Trouble};
 
-const RECIPROCALS: [f64; 4] = [1.0, 0.5, 1.0 / 3.0, 0.25];
+/// In time constants.
+const STIFF_STEP: f64 = 8.0;
 
 /// A quantised variable from some time on.
 #[derive(Clone, Copy)]
@@ -42,12 +41,40 @@ pub struct Member<const N: usize> {
     pub quantum: f64,
     /// The slope of its rate by its own twin, if that pulls it back and the method is implicit.
     pub slope: f64,
+    /// For how many more steps that serves.
+    pub slope_serves: u8,
     /// How long the series of its curve have lately held.
     pub trusted: f64,
-    /// Whether it is due because its series ends, and not at the edge of its band.
+    /// Whether its series will have run out when it is due.
     pub is_stale: bool,
     /// Among the [`Motion::specials`].
     pub special: Option<u32>,
+}
+
+impl<const N: usize> Member<N> {
+    #[inline(always)]
+    pub fn follow(&mut self, now: f64, q: [f64; N], rate: [f64; N]) -> f64 {
+        self.course.follow(now, q, rate, self.band)
+    }
+}
+
+impl Row {
+    /// `own` is the series of its own twin.
+    #[inline(always)]
+    pub fn linear_part<const N: usize>(&self, own: [f64; N], terms: &[Term], twins: &[Twin<N>], now: f64) -> [f64; N] {
+        let plus = |sum, term: &Term| taylor::add(sum, taylor::scale(term.weight, twins[term.var].series(now)));
+        let mut sum = taylor::scale(self.own, own);
+        sum[0] += self.constant;
+        sum = plus(sum, &self.first);
+        if self.further.is_empty() { sum } else { terms[self.further.range()].iter().fold(sum, plus) }
+    }
+}
+
+/// Time always moves on, so no instant can last for ever.
+#[inline(always)]
+pub fn due(now: f64, wait: f64) -> f64 {
+    let (due, soonest) = (now + wait, f64::from_bits(now.to_bits() + 1));
+    if due > soonest { due } else { soonest }
 }
 
 pub struct Motion<const N: usize> {
@@ -55,6 +82,8 @@ pub struct Motion<const N: usize> {
     pub span: f64,
     /// The members before this are states, and the others sources.
     pub states: usize,
+    /// Whether no member is special.
+    pub is_uniform: bool,
     pub members: Vec<Member<N>>,
     /// One for each row.
     pub twins: Vec<Twin<N>>,
@@ -127,7 +156,8 @@ impl<const N: usize> Motion<N> {
     }
 
     pub fn refresh_relay(&mut self, plan: &Plan, relay: usize, now: f64) {
-        self.twins[relay] = Twin { time: now, q: self.linear_part(plan, &plan.rows[relay], now) };
+        self.twins[relay] =
+            Twin { time: now, q: plan.rows[relay].linear_part([0.0; N], &plan.terms, &self.twins, now) };
     }
 
     #[inline(never)]
@@ -136,67 +166,53 @@ impl<const N: usize> Motion<N> {
             self.update(plan, index, now, surroundings);
         } else {
             let wait = self.source_wait(plan, index, now, surroundings);
-            self.set_due(index, now, wait);
+            self.schedule.set(index, due(now, wait));
         }
     }
 
     /// Gives a state its rate anew, and works out when it is due.
     #[inline(always)]
     fn update(&mut self, plan: &Plan, index: usize, now: f64, surroundings: &mut Surroundings) {
-        let row = &plan.rows[index];
-        let mut rate = self.linear_part(plan, row, now);
+        let (row, own) = (&plan.rows[index], self.twins[index].series(now));
+        let rate = row.linear_part(own, &plan.terms, &self.twins, now);
         let Some(curve) = row.curve else {
-            let wait = self.follow(index, now, rate);
-            return self.set_due(index, now, wait);
+            let wait = self.about_to_change(index).follow(now, own, rate);
+            return self.schedule.set(index, due(now, wait));
         };
-        let curve = &plan.curves[curve as usize];
+        let (curve, span) = (&plan.curves[curve as usize], self.span);
         let series = self.curved_part(plan, index, curve, now, surroundings.tables);
-        rate = taylor::add(rate, series);
-        let wait = self.follow(index, now, rate);
-        let horizon = self.horizon(plan, index, (curve, &series), (now, wait), surroundings);
-        self.members[index].is_stale = horizon < wait;
-        self.set_due(index, now, horizon);
+        let member = self.about_to_change(index);
+        let wait = member.follow(now, own, taylor::add(rate, series));
+        let (slope, mut horizon) = (member.slope, wait);
+        if !member.trusts(curve.tape.bend, wait, span) {
+            horizon = self.look_ahead(plan, index, (curve, series), (now, wait), surroundings);
+        }
+        // A stiff state magnifies what its series leaves out, and could then never come to rest.
+        self.members[index].is_stale = (horizon < wait) | (-slope * horizon > STIFF_STEP);
+        self.schedule.set(index, due(now, horizon));
     }
 
-    /// Time always moves on, so no instant can last for ever.
     #[inline(always)]
-    fn set_due(&mut self, index: usize, now: f64, wait: f64) {
-        let (due, soonest) = (now + wait, f64::from_bits(now.to_bits() + 1));
-        self.schedule.set(index, if due > soonest { due } else { soonest });
-    }
-
-    /// Sets a state's course from now on, and returns how long it stays in its band.
-    #[inline(always)]
-    pub fn follow(&mut self, index: usize, now: f64, rate: [f64; N]) -> f64 {
+    pub fn about_to_change(&mut self, index: usize) -> &mut Member<N> {
+        let member = &mut self.members[index];
         self.work.evaluations += 1;
-        let (member, q) = (&mut self.members[index], self.twins[index].series(now));
         if let Some(past) = &mut self.past {
             past.keep(index, member.course);
         }
-        let (start, rest): (_, [f64; N]) = (member.course.value(now), from_fn(|k| rate[k] * RECIPROCALS[k]));
-        member.course = Course { time: now, start, rest };
-        exit_time::<N>(start - q[0], from_fn(|k| if k + 1 < N { rest[k] - q[k + 1] } else { rest[k] }), member.band)
+        member
     }
 
     /// The whole series of a row.
     pub fn row_series(&mut self, plan: &Plan, index: usize, now: f64, tables: &dyn Tables) -> [f64; N] {
         let row = &plan.rows[index];
         let curved = row.curve.map(|curve| self.curved_part(plan, index, &plan.curves[curve as usize], now, tables));
-        taylor::add(self.linear_part(plan, row, now), curved.unwrap_or([0.0; N]))
-    }
-
-    #[inline(always)]
-    pub fn linear_part(&self, plan: &Plan, row: &Row, now: f64) -> [f64; N] {
-        let mut sum = taylor::constant(row.constant);
-        for term in &plan.terms[row.terms.range()] {
-            sum = taylor::add(sum, taylor::scale(term.weight, self.twins[term.var].series(now)));
-        }
-        sum
+        let linear = row.linear_part(self.twins[index].series(now), &plan.terms, &self.twins, now);
+        taylor::add(linear, curved.unwrap_or([0.0; N]))
     }
 
     #[inline(always)]
     fn curved_part(&mut self, plan: &Plan, index: usize, curve: &Curve, now: f64, tables: &dyn Tables) -> [f64; N] {
-        let point = Point { time: taylor::time(now), var: |var| self.twins[var].series(now) };
+        let point = Point { row: index, time: taylor::time(now), var: |var| self.twins[var].series(now) };
         let series = self.evaluator.here(plan, curve, tables, &point);
         if series.iter().sum::<f64>().is_finite() {
             series
@@ -212,7 +228,7 @@ impl<const N: usize> Motion<N> {
     #[cold]
     fn value_at_edge(&mut self, plan: &Plan, index: usize, curve: &Curve, now: f64, tables: &dyn Tables) -> f64 {
         for quanta in [0.0, 3.0] {
-            let point = series::plain(now, |var| match self.members[..self.states].get(var) {
+            let point = series::plain(index, now, |var| match self.members[..self.states].get(var) {
                 Some(member) if member.course.value(now).abs() <= quanta * member.quantum => 0.0,
                 Some(member) => member.course.value(now),
                 None => self.twins[var].value(now),

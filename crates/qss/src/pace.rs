@@ -31,6 +31,7 @@ pub struct Pace {
     pub suspect: usize,
     suspect_steps: u64,
     turns: u64,
+    last_seen: f64,
     /// The suspects' steps since the last event.
     pub undisturbed: u64,
     /// At its last step: its value, and whether it had risen and was above its twin.
@@ -45,13 +46,18 @@ pub struct Pace {
 
 impl Pace {
     /// Notes a step of the suspect.
-    pub fn note(&mut self, state: f64, twin: f64, quantum: f64) {
+    pub fn note(&mut self, now: f64, state: f64, twin: f64, quantum: f64) {
         let sides = [state > self.last.0, state > twin];
         let (before, sides_before) = std::mem::replace(&mut self.last, (state, sides));
-        self.suspect_steps += 1;
+        (self.suspect_steps, self.last_seen) = (self.suspect_steps + 1, now);
         self.undisturbed += 1;
         let has_turned = sides != sides_before || (state - before).abs() < FUTILE * quantum;
         self.turns += u64::from(has_turned && self.undisturbed > AFTERMATH);
+    }
+
+    /// Whether the suspect of a small model need not be followed for the rest of this window.
+    pub fn has_seen_enough(&self, steps: u64) -> bool {
+        steps > self.began.1 + WINDOW[0] / 64
     }
 
     pub fn is_due(&self, steps: u64, states: usize) -> bool {
@@ -63,11 +69,11 @@ impl Pace {
         let (length, count) = (now - self.began.0, (steps - self.began.1) as f64);
         let (state, steps_left) = (std::mem::replace(&mut self.suspect, next), (span - now) / length * count);
         let (own_steps, turns) = (std::mem::take(&mut self.suspect_steps), std::mem::take(&mut self.turns));
+        let step = (self.last_seen - self.began.0).max(0.0) / own_steps.max(1) as f64;
         self.began = (now, steps);
         let is_shorter = length < std::mem::replace(&mut self.last_length, length);
         self.shorter_windows = if is_shorter { self.shorter_windows + 1 } else { 0 };
-        let step = length / own_steps.max(1) as f64;
-        if self.shorter_windows >= RUNAWAY.0 && step < RUNAWAY.1 * now {
+        if self.shorter_windows >= RUNAWAY.0 && own_steps > 0 && step < RUNAWAY.1 * now {
             return Some(Trouble::RunsAway { state, step });
         }
         let is_turning = own_steps >= FEWEST_STEPS && turns as f64 > TURNING_SHARE * own_steps as f64;

@@ -1,6 +1,10 @@
 //! The polynomials that the states have had in the present batch, so that the driver can search it for events.
 
-use halfarrow_solve::quantised::{advanced, value};
+use std::array::from_fn;
+
+use halfarrow_solve::quantised::{advanced, exit_time, value};
+
+const RECIPROCALS: [f64; 4] = [1.0, 0.5, 1.0 / 3.0, 0.25];
 
 /// A state from some time on.
 #[derive(Clone, Copy)]
@@ -25,6 +29,14 @@ impl<const N: usize> Course<N> {
     pub fn from(&self, time: f64) -> Self {
         let (start, rest) = advanced(self.start, self.rest, time - self.time);
         Self { time, start, rest }
+    }
+
+    /// Goes on at a new rate, and returns how long it stays in the band about its twin `q`.
+    #[inline(always)]
+    pub fn follow(&mut self, now: f64, q: [f64; N], rate: [f64; N], band: [f64; 2]) -> f64 {
+        let (start, rest): (_, [f64; N]) = (self.value(now), from_fn(|k| rate[k] * RECIPROCALS[k]));
+        *self = Self { time: now, start, rest };
+        exit_time::<N>(start - q[0], from_fn(|k| if k + 1 < N { rest[k] - q[k + 1] } else { rest[k] }), band)
     }
 }
 

@@ -14,17 +14,27 @@ const MOST_ENTRIES: usize = 40_000_000;
 #[derive(Clone, Copy, Default)]
 pub struct Row {
     pub constant: f64,
-    pub terms: Part,
+    /// Its terms in other variables. The first is at hand, and may have no weight.
+    pub first: Term,
+    pub further: Part,
     /// The rest, if there is any.
     pub curve: Option<u32>,
-    /// The weight of the row's own variable among its terms.
+    /// The weight of the row's own variable.
     pub own: f64,
     /// The other rows that read its variable, in order.
     pub readers: Part,
     pub feeds_relay: bool,
 }
 
-#[derive(Clone, Copy)]
+impl Row {
+    /// The weight of a variable in the row at `index`.
+    pub fn weight(&self, index: usize, var: usize, terms: &[Term]) -> f64 {
+        let mut others = terms[self.further.range()].iter().chain([&self.first]);
+        if var == index { self.own } else { others.find(|term| term.var == var).map_or(0.0, |term| term.weight) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
 pub struct Term {
     pub var: usize,
     pub weight: f64,
@@ -67,23 +77,32 @@ impl Plan {
 
         let (mut links, mut reads) = (Vec::new(), Vec::new());
         for (index, form) in definitions.into_iter().enumerate() {
-            let ([linear, rest], first) = (forms.split(form), plan.terms.len());
+            let ([linear, rest], start_of_terms) = (forms.split(form), plan.terms.len());
+            let (mut own, mut first) = (0.0, None);
             for &(atom, weight) in &forms.terms[linear.terms.range()] {
                 let Atom::Var(var) = atom else { unreachable!("variables sort first") };
-                plan.terms.push(Term { var: var as usize, weight });
+                let term = Term { var: var as usize, weight };
+                match first {
+                    _ if term.var == index => own = weight,
+                    None => first = Some(term),
+                    Some(_) => plan.terms.push(term),
+                }
                 reads.push(var);
             }
-            let own = plan.terms[first..].iter().find(|term| term.var == index).map_or(0.0, |term| term.weight);
             let curve = (!rest.terms.is_empty()).then(|| {
-                let result = writer.operand(rest, &forms, &done);
-                let mut tape = writer.end();
-                plan.link(start, &mut tape, &mut writer.tapes);
-                reads.extend(plan.variables_behind(tape, &writer.tapes));
-                plan.curves.push(Curve { tape, result });
+                writer.row = index as u32;
+                let (result, mut tape) = (writer.operand(rest, &forms, &done), writer.end());
+                // The members of an array share their curve, which then stays in the cache.
+                if !plan.curves.last().is_some_and(|last| last.result == result && writer.drop_twin(tape, last.tape)) {
+                    plan.link(start, &mut tape, &mut writer.tapes);
+                    plan.curves.push(Curve { tape, result });
+                }
+                reads.extend(plan.variables_behind(index, plan.curves[plan.curves.len() - 1].tape, &writer.tapes));
                 plan.curves.len() as u32 - 1
             });
-            let terms = Part::since(first, &plan.terms);
-            plan.rows.push(Row { constant: linear.constant, terms, curve, own, ..Row::default() });
+            let (first, further) =
+                (first.unwrap_or(Term { var: index, weight: 0.0 }), Part::since(start_of_terms, &plan.terms));
+            plan.rows.push(Row { constant: linear.constant, first, further, curve, own, ..Row::default() });
             reads.sort_unstable();
             reads.dedup();
             links.extend(reads.drain(..).filter(|&var| var as usize != index).map(|var| (var, index as u32)));
@@ -102,11 +121,15 @@ impl Plan {
         self.loops[index as usize].as_ref().expect("a tape lists only loops that were compiled")
     }
 
-    /// The variables that a tape reads, itself or through its loops.
-    pub fn variables_behind<'a>(&'a self, tape: Tape, tapes: &'a Tapes) -> impl Iterator<Item = u32> {
-        let loops = tapes.loops[tape.loops.range()].iter().map(|&index| self.loop_code(index).tape);
-        let inputs = loops.chain([tape]).flat_map(|tape| &tapes.inputs[tape.inputs.range()]);
-        inputs.filter_map(|(input, _)| if let Input::Var(var) = *input { Some(var) } else { None })
+    /// The variables that a row's tape reads, itself or through its loops.
+    pub fn variables_behind<'a>(&'a self, row: usize, tape: Tape, tapes: &'a Tapes) -> impl Iterator<Item = u32> {
+        let loops = tapes.loops[tape.loops.range()].iter().map(|&index| (0, self.loop_code(index).tape));
+        loops.chain([(row as u32, tape)]).flat_map(|(row, tape)| {
+            tapes.inputs[tape.inputs.range()].iter().filter_map(move |(input, _)| match input {
+                Input::Var(offset) => Some(row.wrapping_add(*offset)),
+                _ => None,
+            })
+        })
     }
 
     /// Gives a tape the loops behind its inputs, and their bends. A loop's own unknowns have no code yet.

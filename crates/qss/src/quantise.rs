@@ -10,13 +10,17 @@ use crate::motion::{Motion, Twin};
 use crate::past::Course;
 use crate::plan::Plan;
 use crate::series::Point;
+use crate::tape::Bend;
 use crate::{Quantum, Surroundings, Trouble};
 
 /// Below this share of a state, a quantum would drown in rounding.
 const FINEST: f64 = 1e-13;
 /// A slope that takes longer than so many runs to act counts as none. Dividing by it would only magnify rounding.
 const SLOWEST: f64 = 1e3;
+/// A coefficient that shrinks by this factor in a step is mostly rounding.
 const CANCELLED: f64 = 1e3;
+/// The slope of a polynomial serves for this many steps, unless they are stiff.
+const SLOPE_STEPS: u8 = 8;
 /// A state this near a threshold, as a share of its band, is on it.
 const ON_THRESHOLD: f64 = 1e-6;
 
@@ -62,22 +66,23 @@ impl<const N: usize> Motion<N> {
     #[inline(always)]
     fn of_order<const M: usize>(&mut self, plan: &Plan, index: usize, now: f64, tables: &dyn Tables) -> Quantised<N> {
         let member = &mut self.members[index];
-        let Course { start, rest, .. } = member.course.from(now);
+        let Course { time, start, rest } = member.course.from(now);
         member.quantum = member.rule.at(start);
-        let (quantum, rest) = (member.quantum, resized::<N, M>(rest));
-        let Quantised { q, band } = if self.family == Family::Explicit || M > 3 {
-            explicit(start, &rest, quantum)
-        } else {
-            let slope = self.own_slope(plan, index, now, tables);
-            let slope = if -slope * self.span * SLOWEST > 1.0 && slope.is_finite() { slope } else { 0.0 };
-            self.members[index].slope = slope;
-            let old = resized(self.twins[index].series(now));
-            let new = implicit(self.family, (start, &rest), &old, slope, quantum);
-            // After a stiff transient, the new twin is a small difference of huge numbers. A second step refines it.
-            let [old_top, new_top] = [old[M - 1].abs(), new.q[M - 1].abs()];
-            let is_rough = || -slope * f64::EPSILON * old_top * self.span.powi(M as i32) > quantum;
-            if M > 1 && old_top > CANCELLED * new_top && is_rough() { Quantised { band: [0.0; 2], ..new } } else { new }
-        };
+        let (quantum, course) = (member.quantum, Course { time, start, rest: resized::<N, M>(rest) });
+        if self.family == Family::Explicit || M > 3 {
+            let Quantised { q, band } = explicit(start, &course.rest, quantum);
+            return Quantised { q: resized(q), band };
+        }
+        let mut slope = member.slope;
+        if member.slope_serves == 0 {
+            let bend = plan.rows[index].curve.map_or(Bend::None, |curve| plan.curves[curve as usize].tape.bend);
+            member.slope_serves = if bend <= Bend::Gentle { SLOPE_STEPS } else { 1 };
+            slope = self.own_slope(plan, index, now, tables);
+        }
+        let old = resized(self.twins[index].series(now));
+        let (Quantised { q, band }, slope) = implicit_twin(self.family, &course, &old, (slope, self.span), quantum);
+        let member = &mut self.members[index];
+        (member.slope, member.slope_serves) = (slope, member.slope_serves - 1);
         Quantised { q: resized(q), band }
     }
 
@@ -88,7 +93,9 @@ impl<const N: usize> Motion<N> {
         self.evaluator.move_on();
         if is_stale && index < self.states {
             let rate = self.row_series(plan, index, now, tables);
-            self.follow(index, now, rate);
+            let (own, member) = (self.twins[index].series(now), self.about_to_change(index));
+            member.follow(now, own, rate);
+            member.slope_serves = 0;
         }
         let quantised = match self.members[index].special.map(|place| &self.specials[place as usize]) {
             Some(Special::Source(_)) if is_stale => return false,
@@ -158,28 +165,31 @@ impl<const N: usize> Motion<N> {
     }
 
     /// The exact slope of a state's rate by its own twin.
-    #[inline(always)]
+    #[inline(never)]
     pub fn own_slope(&mut self, plan: &Plan, index: usize, now: f64, tables: &dyn Tables) -> f64 {
         let row = &plan.rows[index];
         if row.feeds_relay {
             return self.slope_through_relays(plan, index, now, tables);
         }
         let Some(curve) = row.curve else { return row.own };
-        let point = Point { time: [now, 0.0], var: |var| [self.twins[var].value(now), f64::from(var == index)] };
+        let point =
+            Point { row: index, time: [now, 0.0], var: |var| [self.twins[var].value(now), f64::from(var == index)] };
         row.own + self.evaluator.elsewhere(plan, &plan.curves[curve as usize], tables, &point)[1]
     }
 
     #[inline(never)]
     fn slope_through_relays(&mut self, plan: &Plan, index: usize, now: f64, tables: &dyn Tables) -> f64 {
         let reached = self.reach(plan, index);
-        let linear = |row: usize, seeds: &[f64]| -> f64 {
-            plan.terms[plan.rows[row].terms.range()].iter().map(|term| term.weight * seeds[term.var]).sum()
+        let linear = |index: usize, seeds: &[f64]| -> f64 {
+            let row = &plan.rows[index];
+            let terms = plan.terms[row.further.range()].iter().chain([&row.first]);
+            row.own * seeds[index] + terms.map(|term| term.weight * seeds[term.var]).sum::<f64>()
         };
         self.seeds[index] = 1.0;
         for &relay in reached.iter().filter(|&&row| row >= plan.first_relay) {
             self.seeds[relay] = linear(relay, &self.seeds);
         }
-        let point = Point { time: [now, 0.0], var: |var| [self.twins[var].value(now), self.seeds[var]] };
+        let point = Point { row: index, time: [now, 0.0], var: |var| [self.twins[var].value(now), self.seeds[var]] };
         let curve = plan.rows[index].curve.map(|curve| &plan.curves[curve as usize]);
         let curved = curve.map_or(0.0, |curve| self.evaluator.elsewhere(plan, curve, tables, &point)[1]);
         let slope = linear(index, &self.seeds) + curved;
@@ -187,6 +197,25 @@ impl<const N: usize> Motion<N> {
         self.reached = reached;
         slope
     }
+}
+
+/// Also returns the slope that it has used.
+#[inline(always)]
+pub fn implicit_twin<const N: usize>(
+    family: Family,
+    course: &Course<N>,
+    old: &[f64; N],
+    (slope, span): (f64, f64),
+    quantum: f64,
+) -> (Quantised<N>, f64) {
+    let slope = if -slope * span * SLOWEST > 1.0 && slope.is_finite() { slope } else { 0.0 };
+    let mut new = implicit(family, (course.start, &course.rest), old, slope, quantum);
+    // After a stiff transient, the new twin is a small difference of huge numbers. A second step at once refines it.
+    let [old_top, new_top] = [old[N - 1].abs(), new.q[N - 1].abs()];
+    if N > 1 && -slope * f64::EPSILON * old_top * span.powi(N as i32) > quantum && old_top > CANCELLED * new_top {
+        new.band = [0.0; 2];
+    }
+    (new, slope)
 }
 
 #[inline(always)]

@@ -9,8 +9,9 @@ use crate::tape::{self, Input, Tape};
 
 const LONGEST: usize = 4;
 
-/// Where a curve is evaluated: the series of time, and of each variable.
+/// Where a curve is evaluated: for which row, and the series of time and of each variable.
 pub struct Point<const M: usize, F: Fn(usize) -> [f64; M]> {
+    pub row: usize,
     pub time: [f64; M],
     pub var: F,
 }
@@ -83,7 +84,7 @@ impl Evaluator {
         tables: &dyn Tables,
         point: &Point<M, impl Fn(usize) -> [f64; M]>,
     ) -> [f64; M] {
-        let registers = load(&mut self.registers, &self.unknowns, plan, curve.tape, point);
+        let registers = load(&mut self.registers, &self.unknowns, plan, (point.row, curve.tape), point);
         tape::run(&plan.tapes.code[curve.tape.code.range()], registers, tables);
         curve.result.read(registers)
     }
@@ -102,7 +103,7 @@ impl Evaluator {
             if std::mem::replace(&mut solver.solved_for, self.point) == self.point {
                 continue;
             }
-            let registers = load(&mut self.registers, &self.unknowns, plan, code.tape, point);
+            let registers = load(&mut self.registers, &self.unknowns, plan, (0, code.tape), point);
             let registers = &mut registers[..code.registers];
             let unknowns = &mut self.unknowns.as_chunks_mut::<M>().0[code.unknowns.clone()];
             let guesses = &mut self.guesses[code.unknowns.clone()];
@@ -120,13 +121,13 @@ fn load<'a, const M: usize>(
     registers: &'a mut [f64],
     unknowns: &[f64],
     plan: &Plan,
-    tape: Tape,
+    (row, tape): (usize, Tape),
     point: &Point<M, impl Fn(usize) -> [f64; M]>,
 ) -> &'a mut [[f64; M]] {
     let registers = registers[LONGEST - M..].as_chunks_mut::<M>().0;
     for &(input, register) in &plan.tapes.inputs[tape.inputs.range()] {
         registers[register as usize] = match input {
-            Input::Var(var) => (point.var)(var as usize),
+            Input::Var(offset) => (point.var)(offset.wrapping_add(row as u32) as usize),
             Input::Time => point.time,
             Input::Unknown(unknown) => unknowns.as_chunks::<M>().0[unknown as usize],
         };
@@ -136,6 +137,6 @@ fn load<'a, const M: usize>(
 
 /// A point for a plain value.
 #[inline(always)]
-pub fn plain(time: f64, var: impl Fn(usize) -> f64) -> Point<1, impl Fn(usize) -> [f64; 1]> {
-    Point { time: taylor::constant(time), var: move |index| [var(index)] }
+pub fn plain(row: usize, time: f64, var: impl Fn(usize) -> f64) -> Point<1, impl Fn(usize) -> [f64; 1]> {
+    Point { row, time: taylor::constant(time), var: move |index| [var(index)] }
 }

@@ -10,6 +10,7 @@ use crate::forms::{Atom, Form, Forms};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Input {
+    /// Counted on from the row that the tape is for, round the end of `u32`.
     Var(u32),
     Time,
     /// Counted among the unknowns of all loops.
@@ -17,7 +18,7 @@ pub enum Input {
 }
 
 /// Register 0 holds zero.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Operand {
     register: u32,
     factor: f64,
@@ -33,7 +34,7 @@ impl Operand {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Op {
     Add,
     Mul,
@@ -44,7 +45,7 @@ enum Op {
     Lookup(TableId, u8),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Instruction {
     op: Op,
     target: u32,
@@ -56,24 +57,24 @@ pub struct Instruction {
 pub fn run<const M: usize>(code: &[Instruction], registers: &mut [[f64; M]], tables: &dyn Tables) {
     for instruction in code {
         let (a, b) = (instruction.a.read(registers), instruction.b.read(registers));
-        registers[instruction.target as usize] = match instruction.op {
-            Op::Mul => taylor::mul(a, b),
-            Op::Add => taylor::add(a, b),
+        match instruction.op {
+            Op::Mul => registers[instruction.target as usize] = taylor::mul(a, b),
+            Op::Add => registers[instruction.target as usize] = taylor::add(a, b),
             _ => function(instruction, registers, tables),
-        };
+        }
     }
 }
 
 #[inline(never)]
-fn function<const M: usize>(instruction: &Instruction, registers: &[[f64; M]], tables: &dyn Tables) -> [f64; M] {
+fn function<const M: usize>(instruction: &Instruction, registers: &mut [[f64; M]], tables: &dyn Tables) {
     let (a, b) = (instruction.a.read(registers), instruction.b.read(registers));
-    match instruction.op {
+    registers[instruction.target as usize] = match instruction.op {
         Op::Unary(op) => taylor::unary(op, a),
         Op::Binary(op) => taylor::binary(op, a, b),
         Op::Select(condition) => taylor::select(registers[condition as usize][0], a, b),
         Op::Lookup(table, order) => taylor::lookup(tables, table, order, a),
         Op::Add | Op::Mul => unreachable!("the caller does arithmetic"),
-    }
+    };
 }
 
 /// How far an expression can stray from its series.
@@ -113,6 +114,8 @@ pub struct Tapes {
 #[derive(Default)]
 pub struct Writer {
     pub tapes: Tapes,
+    /// Zero for a loop.
+    pub row: u32,
     tape: Tape,
     registers: FxHashMap<Atom, u32>,
     used: u32,
@@ -133,6 +136,19 @@ impl Writer {
         self.registers.clear();
         self.seen.clear();
         tape
+    }
+
+    /// Drops the tape that has just ended if it is the same as an earlier one, and returns whether it is.
+    pub fn drop_twin(&mut self, tape: Tape, earlier: Tape) -> bool {
+        let Tapes { inputs, code, .. } = &mut self.tapes;
+        let is_same = inputs[tape.inputs.range()] == inputs[earlier.inputs.range()]
+            && code[tape.code.range()] == code[earlier.code.range()];
+        if is_same {
+            inputs.truncate(tape.inputs.range().start);
+            code.truncate(tape.code.range().start);
+            (self.tape.inputs.0, self.tape.code.0) = (tape.inputs.0, tape.code.0);
+        }
+        is_same
     }
 
     /// Writes whatever the form needs that the tape does not have yet.
@@ -191,7 +207,7 @@ impl Writer {
         for &(atom, factor) in &forms.terms[form.terms.range()] {
             let register = match (self.registers.get(&atom), atom) {
                 (Some(&register), _) => register,
-                (None, Atom::Var(var)) => self.input(Input::Var(var)),
+                (None, Atom::Var(var)) => self.input(Input::Var(var.wrapping_sub(self.row))),
                 (None, Atom::Node(_)) => unreachable!("operands are written first"),
             };
             self.registers.insert(atom, register);
