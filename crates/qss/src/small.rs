@@ -45,13 +45,15 @@ impl<const N: usize> Motion<N> {
     fn sprint_as<const S: usize, const IS_EXPLICIT: bool>(&mut self, plan: &Plan, until: f64, most: usize) -> usize {
         let (mut small, mut steps) = (Small::<N, S>::new(self, plan), 0);
         while steps < most {
-            let now = small.dues.into_iter().fold(until, |first, due| if due < first { due } else { first });
-            let has_stepped = match () {
-                () if now == until => false,
-                () if small.dues[0] == now => small.step::<IS_EXPLICIT>(0, now),
-                () if S == 2 || small.dues[1] == now => small.step::<IS_EXPLICIT>(1, now),
-                () if small.dues[2 % S] == now => small.step::<IS_EXPLICIT>(2 % S, now),
-                () => small.step::<IS_EXPLICIT>(3 % S, now),
+            let is_first = |index: usize| (index + 1..S).all(|later| small.dues[index] <= small.dues[later]);
+            let has_stepped = if is_first(0) {
+                small.step::<IS_EXPLICIT>(0, until)
+            } else if is_first(1) {
+                small.step::<IS_EXPLICIT>(1, until)
+            } else if is_first(2) {
+                small.step::<IS_EXPLICIT>(2, until)
+            } else {
+                small.step::<IS_EXPLICIT>(3, until)
             };
             if !has_stepped {
                 break;
@@ -90,9 +92,10 @@ impl<const N: usize, const S: usize> Small<N, S> {
     }
 
     #[inline(always)]
-    fn step<const IS_EXPLICIT: bool>(&mut self, index: usize, now: f64) -> bool {
+    fn step<const IS_EXPLICIT: bool>(&mut self, index: usize, until: f64) -> bool {
+        let now = self.dues[index];
         let course = self.courses[index].from(now);
-        if !course.start.is_finite() {
+        if now >= until || !course.start.is_finite() {
             return false;
         }
         let (quantum, slope) = (self.rules[index].at(course.start), self.weights[index][index]);
@@ -103,19 +106,27 @@ impl<const N: usize, const S: usize> Small<N, S> {
         };
         (self.twins[index], self.bands[index]) = (Twin { time: now, q }, band);
         let twins: [[f64; N]; S] = from_fn(|var| if var == index { q } else { self.twins[var].series(now) });
-        for row in 0..S {
-            if row != index && self.weights[row][index] == 0.0 {
-                continue;
-            }
-            // The new twin comes last, since it is the last to be known.
-            let mut rate = taylor::constant(self.constants[row]);
-            for later in 1..S + 1 {
-                let var = (index + later) % S;
-                rate = taylor::add(rate, taylor::scale(self.weights[row][var], twins[var]));
-            }
-            self.dues[row] = due(now, self.courses[row].follow(now, twins[row], rate, self.bands[row]));
-            self.evaluations += 1;
-        }
+        // Written out, since a loop would not be unrolled.
+        self.update(0, index, now, &twins);
+        self.update(1, index, now, &twins);
+        self.update(2, index, now, &twins);
+        self.update(3, index, now, &twins);
         true
+    }
+
+    /// Gives a state its rate anew, if it is the one that has stepped or reads that.
+    #[inline(always)]
+    fn update(&mut self, row: usize, stepped: usize, now: f64, twins: &[[f64; N]; S]) {
+        if row >= S || row != stepped && self.weights[row][stepped] == 0.0 {
+            return;
+        }
+        // The new twin comes last, since it is the last to be known.
+        let mut rate = taylor::constant(self.constants[row]);
+        for later in 1..S + 1 {
+            let var = (stepped + later) % S;
+            rate = taylor::add(rate, taylor::scale(self.weights[row][var], twins[var]));
+        }
+        self.dues[row] = due(now, self.courses[row].follow(now, twins[row], rate, self.bands[row]));
+        self.evaluations += 1;
     }
 }
