@@ -18,8 +18,8 @@ use crate::tables::Lookups;
 use crate::{DEFAULT_ATOL_SHARE, Ending, Observer, Outcome, Settings, Work, just_after};
 
 /// The pace is judged over this many instants, and this many more for each state.
-const WINDOW: [u64; 2] = [1_000_000, 100];
-/// At a pace that needs more instants for each state than this, the run ends.
+const WINDOW: [u64; 2] = [1_000_000, 10];
+/// At a pace that needs more instants than this, the run ends.
 const MOST_INSTANTS: f64 = 2e9;
 /// Likewise for events, which is how chatter ends.
 const EVENT_WINDOW: u64 = 100_000;
@@ -116,7 +116,7 @@ impl Run<'_> {
             let is_event = self.network.take_event();
             if is_event { self.pass_event() } else { self.check_network() }?;
             heed(self.observer.progress(next.min(self.stop)))?;
-            self.check_pace(steps.count(next), MOST_INSTANTS * states.max(1) as f64, "instants")?;
+            self.check_pace(steps.count(next), MOST_INSTANTS, "instants")?;
             self.check_pace(is_event.then(|| events.count(next)).flatten(), MOST_EVENTS, "events")?;
         }
     }
