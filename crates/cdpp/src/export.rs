@@ -76,8 +76,11 @@ impl Exporter<'_> {
             flat.charts.steps.first().map(|step| (format!("the step `{}`", flat.names.path(step.name)), step.span));
         let stops =
             flat.watches.iter().filter(|watch| watch.message.is_none()).map(|it| ("`stop when`".to_owned(), it.span));
-        let mut errors: Vec<_> =
-            whens.chain(steps).chain(stops).map(|(what, span)| refusal(&what, "it has no actions", span)).collect();
+        let mut errors: Vec<_> = whens
+            .chain(steps)
+            .chain(stops)
+            .map(|(what, span)| refusal(&what, "CD++ has no class for actions", span))
+            .collect();
         let is_signal = |expr| flat.exprs.as_var(expr).is_some() && !self.is_on_bond(expr);
         for equation in
             flat.initial.iter().filter(|it| !(is_signal(it.left) && flat.exprs.constant(it.right).is_some()))
