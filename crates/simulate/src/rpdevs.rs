@@ -44,7 +44,6 @@ pub(crate) fn run(flat: &Flat, columns: &[Column], settings: &Settings, observer
         logic: Logic::new(flat),
         lookups: Lookups::new(flat),
         journal: Journal::new(observer.wants_events()),
-        is_sampled: observer.samples_per_step() > 0,
         observer,
         rows: RowTimes::new(stop, interval),
         now: 0.0,
@@ -78,7 +77,6 @@ struct Run<'a> {
     lookups: Lookups<'a>,
     journal: Journal,
     observer: &'a mut dyn Observer,
-    is_sampled: bool,
     rows: RowTimes,
     now: f64,
     events: u64,
@@ -96,7 +94,6 @@ impl Run<'_> {
         self.network.end_start();
         self.journal.start(self.flat, self.network.held());
         self.settled = self.network.held().to_vec();
-        self.sample(0.0, false)?;
         self.pass_event()?;
         self.events = 0;
         let states = self.network.states() as u64;
@@ -108,10 +105,9 @@ impl Run<'_> {
                 self.rows.advance();
             }
             if self.rows.peek() == f64::INFINITY {
-                return self.sample(self.stop, false);
+                return Ok(());
             }
             self.now = next;
-            self.sample(next, false)?;
             self.pass_instants()?;
             let is_event = self.network.take_event();
             if is_event { self.pass_event() } else { self.check_network() }?;
@@ -187,7 +183,6 @@ impl Run<'_> {
             let world = World { time: self.now, held: &mut held, values: &self.values, tables: &self.lookups };
             self.logic.check(world).map_err(failed)?;
         }
-        self.sample(self.now, true)?;
 
         let watches = &self.flat.watches;
         self.evaluate(watches.iter().map(|watch| watch.trigger), self.now);
@@ -229,13 +224,5 @@ impl Run<'_> {
         self.now = self.now.max(time);
         self.read_row(time)?;
         heed(self.observer.row(time, &self.values))
-    }
-
-    fn sample(&mut self, time: f64, is_jump: bool) -> Result<(), Ending> {
-        if self.is_sampled {
-            self.read_row(time)?;
-            self.observer.sample(time, &self.values, is_jump);
-        }
-        Ok(())
     }
 }

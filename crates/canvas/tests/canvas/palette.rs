@@ -25,7 +25,7 @@ fn every_part_can_be_added_and_runs_once_it_is_bonded() {
             "element" | "junction" => ends.push((name.to_owned(), true)),
             _ => {}
         }
-        ends.extend((kind.ends_with("TF") || kind.ends_with("GY")).then(|| (name.to_owned(), false)));
+        ends.extend(matches!(kind, "TF" | "GY" | "MTF" | "MGY").then(|| (name.to_owned(), false)));
         for (number, (end, is_inward)) in ends.iter().enumerate() {
             let bond = if *is_inward { format!("n{number} -> {end}") } else { format!("{end} -> n{number}") };
             text += &format!("\nSe:s{number}(300) -> 1:n{number} -> R:loss{number}(1)\n{bond}");
