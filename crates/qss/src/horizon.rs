@@ -17,7 +17,9 @@ const GROWTH: f64 = 4.0;
 /// How much of the longest recent step counts at the next.
 const MEMORY: f64 = 0.9;
 /// No series is trusted unseen for more than this share of the run.
-const LONG: f64 = 1e-3;
+const LONG: f64 = 1e-2;
+/// Nor, by the order, for more than this many times the recent steps.
+const USUAL: [f64; 4] = [8.0, 8.0, 3.0, 2.0];
 /// The first look of all, and the shortest first look, as shares of the run.
 pub const FIRST_LOOK: f64 = 1e-6;
 const LEAST_LOOK: f64 = 1e-14;
@@ -28,7 +30,7 @@ impl<const N: usize> Member<N> {
     #[inline(always)]
     pub fn trusts(&mut self, bend: Bend, wait: f64, span: f64) -> bool {
         // In a step of the usual length, what a polynomial's series leaves out is of the size of a quantum anyway.
-        if bend == Bend::Gentle && (wait <= GROWTH * self.trusted) & (wait <= LONG * span) {
+        if bend == Bend::Gentle && (wait <= USUAL[N - 1] * self.trusted) & (wait <= LONG * span) {
             let faded = MEMORY * self.trusted;
             self.trusted = if wait > faded { wait } else { faded };
             return true;

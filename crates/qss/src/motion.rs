@@ -102,6 +102,9 @@ pub struct Motion<const N: usize> {
 impl<const N: usize> Motion<N> {
     #[inline(always)]
     pub fn step(&mut self, plan: &Plan, index: usize, now: f64, surroundings: &mut Surroundings) {
+        // Asked for now, the row comes from memory while the member does.
+        let Row { readers, feeds_relay, .. } = plan.rows[index];
+        std::hint::black_box(feeds_relay);
         if self.members[index].special.is_some() || self.members[index].is_stale {
             if !self.quantise_with_care(plan, index, now, surroundings) {
                 return self.update_any(plan, index, now, surroundings);
@@ -114,11 +117,10 @@ impl<const N: usize> Motion<N> {
             past.steps.push(now);
         }
         self.evaluator.move_on();
-        let row = &plan.rows[index];
-        if row.feeds_relay || self.members.len() > self.states {
+        if feeds_relay || self.members.len() > self.states {
             return self.follow_at_length(plan, index, now, surroundings);
         }
-        for &reader in &plan.readers[row.readers.range()] {
+        for &reader in &plan.readers[readers.range()] {
             self.update(plan, reader as usize, now, surroundings);
         }
         self.update(plan, index, now, surroundings);
