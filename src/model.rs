@@ -61,9 +61,12 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or has syntax errors. Other mistakes show when the model is checked or run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::load_within(None, path.as_ref())
+    }
+
+    pub(crate) fn load_within(folder: Option<Arc<Folder>>, path: &Path) -> Result<Self, Error> {
         refuse_other_formats(path)?;
-        Self::new(Some(path), None, |disk, sources| {
+        Self::new(Some(path), folder, |disk, sources| {
             crate::convert::load(path, disk, sources).map_err(|errors| {
                 let is_unreadable = disk.files_read.borrow().is_empty();
                 (if is_unreadable { ErrorKind::Usage } else { ErrorKind::Model }, errors)

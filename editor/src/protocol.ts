@@ -41,6 +41,8 @@ export interface Session {
   /** The models in the folder, and the paths of those with unsaved work. */
   files: string[];
   drafts: string[];
+  /** The files in other formats, which `import` translates. */
+  foreign: string[];
   examples: { name: string; summary: string; text: string }[];
   palette: Part[];
   views: { name: string; formats: string[] }[];
@@ -312,6 +314,7 @@ export interface Verification {
 export interface Routes {
   session: [Record<string, never>, Session];
   open: [{ path: string }, Opened];
+  import: [{ path: string }, { text: string }];
   /** The answer has the text only if the stamp is another. */
   poll: [{ path: string; stamp: string | null }, { stamp: string | null; text: string | null }];
   /** Refused with 409 unless the file still has this stamp. It drops the draft. */
@@ -330,7 +333,7 @@ export interface Routes {
 /** Routes whose answers are bytes. */
 export interface Downloads {
   run: { doc: Doc; settings: Settings; variables: string[]; wantsEvents: boolean };
-  /** `view` is one of the session's, or `results` for a run of the variables `to` as csv, parquet, mat, svg or png. */
+  /** `view` is one of the session's, `model` for the model as ma, or `results` for a run of the variables `to` as csv, parquet, mat, svg or png. */
   show: {
     doc: Doc;
     view: string;

@@ -145,3 +145,22 @@ test("the user is told when work can be kept nowhere", async ({ editor, page }) 
   await expect(page.getByText("Your changes cannot be kept")).toBeVisible();
   expect(String(await editor.download(() => press(page, "Download the text")))).toBe(divider(2));
 });
+
+test("a file of CD++ opens as a new document, and a model is exported as one", async ({ editor, page }) => {
+  editor.write("tank.bond", "Sf:tap(2) -> 0:level -> C:tank(4), R:leak(1)\n");
+  editor.command("convert", "tank.bond", "-o", "theirs.ma");
+  const original = editor.read("theirs.ma");
+  await editor.serve("theirs.ma");
+  await page.goto(editor.url);
+  await editor.settled();
+  await expect(page.getByRole("heading", { name: "theirs.bond" })).toBeVisible();
+
+  await page.keyboard.press("ControlOrMeta+e");
+  await page.getByRole("radio", { name: "For another tool" }).check();
+  const downloaded = page.waitForEvent("download");
+  await page.getByRole("button", { name: "CD++" }).click();
+  await (await downloaded).saveAs(`${editor.folder}/ours.ma`);
+  const rows = editor.command("run", "ours.ma", "--stop", "4", "--interval", "4", "--vars", "tank.e");
+  expect(Number(rows.trim().split(",").at(-1))).toBeCloseTo(2 * (1 - Math.exp(-1)), 4);
+  expect(editor.read("theirs.ma")).toBe(original);
+});

@@ -10,7 +10,7 @@ use super::{Outcome, examples, interrupt};
 
 #[derive(Args)]
 pub struct EditArgs {
-    /// A .bond file, which need not exist yet, or a folder [default: a gallery, in the working folder]
+    /// A .bond file, which need not exist yet, a file to import, or a folder [default: a gallery, in the working folder]
     #[arg(value_name = "MODEL")]
     file: Option<PathBuf>,
     /// Use this model of the file as the main one

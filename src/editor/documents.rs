@@ -12,7 +12,7 @@ use axum::http::StatusCode;
 use halfarrow_formats::{Target, cause};
 use serde::{Deserialize, Serialize};
 
-use super::folder::{Folder, is_model};
+use super::folder::{Folder, is_foreign, is_model};
 use super::{MOST_REQUEST_BYTES, Refusal};
 
 /// Half of what a request can carry, which leaves room for edits and for JSON's escapes.
@@ -62,15 +62,17 @@ impl Documents {
         Self { folder, writing: Mutex::new(()) }
     }
 
-    /// The paths of the models, and of those that have drafts.
-    pub fn list(&self) -> [Vec<String>; 2] {
+    /// The paths of the models, of those that have drafts, and of those in other formats.
+    pub fn list(&self) -> [Vec<String>; 3] {
         let files = self.folder.files();
         let drafted = files.iter().filter_map(|path| {
             let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
             Some(format!("{folder}{}", name.strip_prefix('.')?.strip_suffix(".draft")?))
         });
-        [files.clone(), drafted.collect()]
-            .map(|paths| paths.into_iter().filter(|path| self.place(path).is_ok()).collect())
+        let [models, drafts] = [files.clone(), drafted.collect()]
+            .map(|paths| paths.into_iter().filter(|path| self.place(path).is_ok()).collect());
+        let is_offered = |path: &String| is_foreign(path.as_ref()) && self.folder.resolve(path.as_ref()).is_ok();
+        [models, drafts, files.into_iter().filter(is_offered).collect()]
     }
 
     /// Also where a link leads, the file must be a model.

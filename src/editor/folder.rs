@@ -7,6 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use halfarrow_formats::cause;
 use halfarrow_syntax::Diagnostic;
 
+use crate::ModelFormat;
+
 /// The list of models looks at no more entries, and no deeper, than this.
 const MOST_ENTRIES: usize = 20_000;
 const MOST_DEPTH: usize = 4;
@@ -17,7 +19,12 @@ pub(crate) struct Folder {
 }
 
 pub(super) fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bond"))
+    ModelFormat::of_path(path) == Some(ModelFormat::Bond)
+}
+
+/// Whether it is a model in a format other than the language.
+pub(super) fn is_foreign(path: &Path) -> bool {
+    ModelFormat::of_path(path).is_some_and(|format| format != ModelFormat::Bond)
 }
 
 impl Folder {
@@ -27,10 +34,14 @@ impl Folder {
         if real.is_dir() {
             return Ok((Self { root: real }, None));
         }
-        let name = real.file_name().and_then(|name| name.to_str()).filter(|_| is_model(&real)).ok_or_else(|| {
-            let error = Diagnostic::error(format!("`{}` is neither a folder nor a `.bond` file", path.display()));
-            error.help("name a file that ends in .bond; it need not exist yet")
-        })?;
+        let name = real
+            .file_name()
+            .and_then(|name| name.to_str())
+            .filter(|_| is_model(&real) || is_foreign(&real) && real.is_file())
+            .ok_or_else(|| {
+                let error = Diagnostic::error(format!("`{}` is neither a folder nor a model file", path.display()));
+                error.help("name a file that ends in .bond; it need not exist yet")
+            })?;
         let parent = real.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = parent.canonicalize().map_err(|error| {
             Diagnostic::error(format!("cannot open the folder `{}`: {}", parent.display(), cause(&error)))

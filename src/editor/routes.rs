@@ -11,9 +11,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::documents::{Version, stamp};
+use super::folder::is_foreign;
 use super::{Refusal, Site, media_type, results};
 use crate::disk::Disk;
-use crate::{At, Check, Diagnostic, Format, Method, Model, Moment, Options, ShowOptions, View};
+use crate::{At, Check, Diagnostic, Format, Method, Model, ModelFormat, Moment, Options, ShowOptions, View};
 
 /// They go into a header, whose size a browser limits.
 const MOST_REMARKS: usize = 8;
@@ -79,7 +80,7 @@ struct ShowRequest {
 pub(super) fn answer(site: &Site, route: &str, body: &[u8]) -> Result<Response, Refusal> {
     let json = match route {
         "session" => session(site),
-        "open" | "poll" | "save" | "draft" => file(site, route, serde_json::from_slice(body)?)?,
+        "open" | "import" | "poll" | "save" | "draft" => file(site, route, serde_json::from_slice(body)?)?,
         "inspect" | "complete" | "edit" | "copy" | "verify" => text(site, route, &serde_json::from_slice(body)?)?,
         "show" => return show(site, &serde_json::from_slice(body)?),
         _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "there is no such route")),
@@ -88,7 +89,7 @@ pub(super) fn answer(site: &Site, route: &str, body: &[u8]) -> Result<Response, 
 }
 
 fn session(site: &Site) -> Value {
-    let ([files, drafts], root) = (site.documents.list(), site.folder.root());
+    let ([files, drafts, foreign], root) = (site.documents.list(), site.folder.root());
     let view = |view: View| json!({ "name": view.to_string(), "formats": Value::from_iter(view.formats().iter().map(Format::to_string)) });
     json!({
         "folder": root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
@@ -97,6 +98,7 @@ fn session(site: &Site) -> Value {
         "model": site.model,
         "files": files,
         "drafts": drafts,
+        "foreign": foreign,
         "examples": site.examples,
         "palette": halfarrow_canvas::palette(),
         "views": Value::from_iter(View::all().map(view)),
@@ -109,6 +111,10 @@ fn file(site: &Site, route: &str, FileRequest { path, text, stamp }: FileRequest
     Ok(match route {
         "save" => json!({ "stamp": documents.save(&path, &sent.ok_or_else(|| lacks("text"))?)? }),
         "draft" => documents.keep_draft(&path, sent).map(|()| json!({}))?,
+        "import" if is_foreign(path.as_ref()) => {
+            json!({ "text": Model::load_within(Some(site.folder.clone()), path.as_ref())?.convert(ModelFormat::Bond)?.text })
+        }
+        "import" => return Err(Refusal::impossible(format!("`{path}` is in no format that is imported"))),
         "open" => documents
             .open(&path)
             .map(|it| json!({ "text": it.text, "stamp": it.stamp, "draft": documents.draft(&path) }))?,
@@ -168,6 +174,11 @@ fn show(site: &Site, request: &ShowRequest) -> Result<Response, Refusal> {
     let (bytes, remarks) = if request.view == "results" {
         let run = if request.to.is_empty() { run } else { run.variables(&request.to) };
         (results::export(&model, &run, &request.format, site.folder.root())?, Vec::new())
+    } else if request.view == "model" {
+        let format = ModelFormat::of_path(format!("model.{}", request.format));
+        let converted =
+            model.convert(format.ok_or_else(|| Refusal::impossible("a model is written as bond or ma"))?)?;
+        (converted.text.into(), remarks(&converted.diagnostics))
     } else {
         let at = match &request.at {
             Value::Number(time) => At::Time(time.as_f64().unwrap_or(f64::NAN)),
@@ -180,11 +191,14 @@ fn show(site: &Site, request: &ShowRequest) -> Result<Response, Refusal> {
             options = options.open(open);
         }
         let shown = model.show(request.view.parse()?, request.format.parse()?, &options)?;
-        let remark = |it: &Diagnostic| json!({ "message": it.message(), "help": it.help() });
-        (shown.bytes().to_vec(), shown.diagnostics().iter().take(MOST_REMARKS).map(remark).collect())
+        (shown.bytes().to_vec(), remarks(shown.diagnostics()))
     };
     let remarks = utf8_percent_encode(&Value::from(remarks).to_string(), NON_ALPHANUMERIC).to_string();
     Ok(([(CONTENT_TYPE, media_type(&request.format))], [("halfarrow-remarks", remarks)], bytes).into_response())
+}
+
+fn remarks(diagnostics: &[Diagnostic]) -> Vec<Value> {
+    diagnostics.iter().take(MOST_REMARKS).map(|it| json!({ "message": it.message(), "help": it.help() })).collect()
 }
 
 impl Doc {

@@ -9,11 +9,12 @@ import { Button, Dialog, Prose } from "../theme";
 import { offerDownload, stemOf } from "./file";
 
 const results = { name: "results", formats: ["csv", "parquet", "mat", "svg", "png"] };
-const formatNames: Record<string, string> = { txt: "Text", tex: "LaTeX", parquet: "Parquet" };
+const model = { name: "model", formats: ["ma"] };
+const formatNames: Record<string, string> = { txt: "Text", tex: "LaTeX", parquet: "Parquet", ma: "CD++" };
 
 export function Export() {
   const { exported: view } = useDialog();
-  const offered = [results, ...(useEditor((state) => state.session?.views) ?? [])];
+  const offered = [results, model, ...(useEditor((state) => state.session?.views) ?? [])];
   const [busy, setBusy] = useState<string | null>(null);
   const [refusal, setRefusal] = useState<{ view: string; why: Refused } | null>(null);
   const underWay = useRef<AbortController>(null);

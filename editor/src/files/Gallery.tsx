@@ -41,7 +41,7 @@ export function Gallery({ session }: { session: Session }) {
   const fits = (text: string) =>
     text.replaceAll("_", " ").toLowerCase().includes(query.replaceAll("_", " ").toLowerCase());
   const drafts = new Set([...session.drafts, ...pathsInBrowser()]);
-  const files = [...new Set([...drafts, ...session.files])].filter(fits);
+  const files = [...new Set([...drafts, ...session.files, ...session.foreign])].filter(fits);
   const examples = simplestFirst.filter(({ name, summary }) => fits(`${name} ${summary}`));
   return (
     <main className="gallery">

@@ -41,13 +41,33 @@ async function refreshSession() {
   return session;
 }
 
+/** What a new document begins with: an example, or the translation of a file in another format. */
+async function textOf(example?: string) {
+  const { foreign, examples } = get().session!;
+  if (example && foreign.includes(example)) return (await call("import", { path: example })).text;
+  return examples.find(({ name }) => name === example)?.text ?? "";
+}
+
+/** A file in another format stays as it is, and its translation becomes a new document. */
+const loadAny = (path: string, step: Step, example?: string) =>
+  get().session!.foreign.includes(path) ? loadNew(step, path) : load(path, step, example);
+
+async function loadNew(step: Step, example?: string) {
+  const { files, drafts } = await refreshSession();
+  const taken = new Set([...files, ...drafts, ...pathsInBrowser()]);
+  const stem = example?.replace(/\.\w+$/, "") ?? "untitled";
+  let path = `${stem}.bond`;
+  for (let k = 2; taken.has(path); k++) path = `${stem}_${k}.bond`;
+  await load(path, step, example);
+}
+
 async function load(path: string, step: Step, example?: string) {
   await editsDone();
   await sendDrafts();
   const inBrowser = draftInBrowser(path);
   const { text, stamp, draft: onServer } = await call("open", { path });
-  const { file, model, examples } = get().session!;
-  const start = stamp === null ? (examples.find(({ name }) => name === example)?.text ?? "") : text;
+  const { file, model } = get().session!;
+  const start = stamp === null ? await textOf(example) : text;
   const drafts = [onServer, inBrowser].filter((draft) => draft !== null);
   const latest = drafts.at(-1);
   const isOvertaken = latest && latest.stamp !== stamp && latest.text !== start;
@@ -76,21 +96,12 @@ async function leave(step: Step) {
   setAddress({ file: "" }, step);
 }
 
-export const openFile = (path: string) => inTurn(() => load(path, "push")).catch(complain);
+export const openFile = (path: string) => inTurn(() => loadAny(path, "push")).catch(complain);
 
 export const openGallery = () => inTurn(() => leave("push")).catch(complain);
 
 /** Begins a document under a name that is free, empty or as a copy of an example. Nothing is written yet. */
-export function openNew(example?: string) {
-  return inTurn(async () => {
-    const { files, drafts } = await refreshSession();
-    const taken = new Set([...files, ...drafts, ...pathsInBrowser()]);
-    const stem = example ?? "untitled";
-    let path = `${stem}.bond`;
-    for (let k = 2; taken.has(path); k++) path = `${stem}_${k}.bond`;
-    await load(path, "push", example);
-  }).catch(complain);
-}
+export const openNew = (example?: string) => inTurn(() => loadNew("push", example)).catch(complain);
 
 /** Goes where the address says, or else to what the command named. Throws if there is no server. */
 export function followAddress() {
@@ -99,7 +110,7 @@ export function followAddress() {
     const session = await refreshSession();
     const path = place.get("file") ?? session.file;
     if (!path) return leave("replace");
-    await load(path, "replace", place.get("example") ?? undefined).catch((error: unknown) => {
+    await loadAny(path, "replace", place.get("example") ?? undefined).catch((error: unknown) => {
       complain(error);
       return leave("replace");
     });

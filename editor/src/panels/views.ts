@@ -21,6 +21,7 @@ export const groups: Record<string, Record<string, View>> = {
     structure: view("Structure"),
     parameters: view("Parameters"),
     hoare: view("Hoare triples"),
+    model: view("For another tool"),
   },
   Equations: {
     ode: view("State equations", "point", "numbers"),

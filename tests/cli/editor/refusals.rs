@@ -7,8 +7,10 @@ use serde_json::json;
 use super::{Server, doc};
 use crate::{Folder, RC};
 
-const ROUTES: [&str; 12] =
-    ["session", "open", "poll", "save", "draft", "inspect", "complete", "edit", "copy", "verify", "show", "run"];
+const ROUTES: [&str; 13] = [
+    "session", "open", "import", "poll", "save", "draft", "inspect", "complete", "edit", "copy", "verify", "show",
+    "run",
+];
 
 #[test]
 fn every_route_needs_the_token_and_its_own_host_and_origin() {
@@ -69,6 +71,8 @@ fn malformed_and_oversized_requests_are_refused_and_the_server_goes_on() {
 fn nested() -> (Folder, Server) {
     let folder = Folder::with_model("model Secret {\n  port in p\n  p -> R:r(1)\n}\n");
     folder.write("data.csv", "t,u\n0,1\n1,2\n");
+    folder.write("rc.bond", RC);
+    folder.call("convert rc.bond -o m.ma").succeeds();
     fs::create_dir(folder.path("inner")).unwrap();
     let server = Server::start(&folder, "inner");
     (folder, server)
@@ -79,6 +83,7 @@ fn assert_out_of_reach(folder: &Folder, server: &Server, model: &str, table: &st
     for route in ["open", "poll", "save", "draft"] {
         server.post(route, &json!({ "path": model, "text": "lost" })).is_refused(403, "outside");
     }
+    server.post("import", &json!({ "path": model.replace("m.bond", "m.ma") })).is_refused(422, "");
     let importing = format!("import {model:?}\nSe:s(1) -> Secret:x\n");
     let reading = format!("Se:s(table({table:?}, t)) -> R:r(1)\n");
     for text in [importing, reading] {
