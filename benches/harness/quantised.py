@@ -78,8 +78,9 @@ def beside_hand_loops(binary: Path, repeats: int | None) -> str:
         if abs(ours.steps / peer.steps - 1) > STEP_SHARE or deviation > 10 * case.quantum + 1e-9:
             raise BenchError(f"the two differ by {deviation:.1e}, after {ours.steps} and {peer.steps} steps")
         seconds = [min(run.solve_seconds or math.inf for run in runs) for runs in zip(*turns, strict=True)]
-        steps = [f"{side.steps:,}" for side in (ours, peer)]
-        each = [f"{1e9 * time / side.steps:.0f} ns" for time, side in zip(seconds, (ours, peer), strict=True)]
+        counts = [ours.steps, peer.steps]
+        steps = [f"{count:,}" for count in counts]
+        each = [f"{1e9 * time / count:.0f} ns" for time, count in zip(seconds, counts, strict=True)]
         ratio = seconds[0] / seconds[1]
         verdicts = [fraction(ratio), verdict(ratio, TARGET), verdict(ratio, MUST)]
         rows.append([case.experiment.name, case.method, f"{case.quantum:g}", *steps, *each, *verdicts])
