@@ -33,10 +33,12 @@ type Options = Pick<RequestInit, "signal" | "keepalive">;
 
 async function post(route: string, body: unknown, options?: Options): Promise<Response> {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${route}`, { ...request, ...options }).catch((error: unknown) => {
-    if (options?.signal?.aborted) throw error;
-    return null;
-  });
+  const response = await fetch(`api/${route}`, { ...request, cache: "no-store", ...options }).catch(
+    (error: unknown) => {
+      if (options?.signal?.aborted) throw error;
+      return null;
+    },
+  );
   if (response?.ok) {
     setAway(false);
     return response;

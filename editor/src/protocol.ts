@@ -205,6 +205,8 @@ export interface Parameter {
   description: string | null;
   /** The text of its value, be that a number or a formula. Null if it is in another file, or an array shares it. */
   range: Range | null;
+  /** Of a component's parameter that is given no argument. Its text is in the component's model. */
+  default: { text: string; owner: string; property: string } | null;
   /** If that text is a plain number with a unit: the value is `number * scale + offset`. */
   conversion: { scale: number; offset: number } | null;
   /** It shapes the graph, so that a change means compiling again. */

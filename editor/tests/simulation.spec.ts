@@ -105,6 +105,16 @@ test("a slider moves the curve without compiling, and leaves its value in the te
   await expect.poll(() => editor.text()).toBe(circuit);
 });
 
+test("a parameter at its default has a slider, which gives the component an argument", async ({ editor, page }) => {
+  const text = `model Load { param r = 2 [kOhm]; port in a; a -> R:inner(r) }\n${circuit.replace("R:load(2 [kOhm])", "Load:load")}`;
+  await editor.open(text);
+  await ran(page);
+  await enter(page, "Value of load.r", "1");
+  await expect.poll(() => editor.text()).toBe(text.replace("Load:load", "Load:load(r = 1 [kOhm])"));
+  await ran(page);
+  expect(distance(await curve(page, "cap.e"), charging(0.5))).toBeLessThan(1e-4);
+});
+
 test("sliders keep a unit with an offset, and give a formula back", async ({ editor, page }) => {
   const text = `param room = 0 [degC], size = 2, twice = 2 * size
 Se:air(room) -> 1:wall -> R:loss(twice), C:body(1)

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::inspection::MOST_LISTED;
 use crate::level::Source;
 use crate::properties::property;
-use crate::protocol::{Parameter, Scene};
+use crate::protocol::{Defaulted, Parameter, Scene};
 use crate::written::{Declared, argument};
 
 pub fn parameters(source: &Source, scene: &Scene) -> Vec<Parameter> {
@@ -17,26 +17,30 @@ pub fn parameters(source: &Source, scene: &Scene) -> Vec<Parameter> {
         .nodes
         .iter()
         .filter(|node| matches!(node.role, "element" | "component"))
-        .map(|node| (&node.path, &node.properties, node.is_generated));
-    let steps = scene.steps.iter().map(|step| (&step.path, &step.properties, step.is_generated));
+        .map(|node| (&node.id, &node.path, &node.properties, node.is_generated));
+    let steps = scene.steps.iter().map(|step| (&step.id, &step.path, &step.properties, step.is_generated));
     let mut shaping = FxHashMap::default();
-    for (path, properties, is_generated) in nodes.chain(steps) {
+    for (id, path, properties, is_generated) in nodes.chain(steps) {
         let owner = source.deepest(NameId::ROOT, path);
         for property in properties.iter().filter(|property| property.is_plain_number) {
             let is_structural = source.model_of(owner).is_some_and(|model| {
                 *shaping.entry((model.span, &property.name)).or_insert_with(|| shapes(source, model, &property.name))
             });
-            all.extend(property.value.map(|value| {
-                Parameter {
-                    path: format!("{path}.{}", property.name),
-                    value,
-                    unit: property.unit.clone(),
-                    description: property.description.clone(),
-                    // Text that others share cannot take the value of one.
-                    range: source.text.range(property.span).filter(|_| !is_generated),
-                    conversion: property.conversion,
-                    is_structural,
-                }
+            // Text that others share cannot take the value of one.
+            let range = source.text.range(property.span).filter(|_| property.text.is_some() && !is_generated);
+            let default = property.default.clone().filter(|_| property.text.is_none() && !is_generated);
+            if default.is_none() && property.text.is_none() {
+                continue;
+            }
+            all.extend(property.value.map(|value| Parameter {
+                path: format!("{path}.{}", property.name),
+                value,
+                unit: property.unit.clone(),
+                description: property.description.clone(),
+                range,
+                default: default.map(|text| Defaulted { text, owner: id.clone(), property: property.name.clone() }),
+                conversion: property.conversion,
+                is_structural,
             }));
         }
     }
@@ -58,6 +62,7 @@ fn of_main_model(source: &Source) -> Vec<Parameter> {
             unit: flat.unit_of_name(param.name),
             description: flat.description(param.name).map(str::to_owned),
             range: source.text.range(param.span).filter(|_| flat.names.index(param.name).is_none()),
+            default: None,
             conversion: text.conversion,
             is_structural: param.structural,
         })

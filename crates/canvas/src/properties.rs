@@ -115,8 +115,12 @@ fn of_component(source: &Source, component: NameId, written: &ast::NodeDeclarati
             let given = argument(&written.arguments, |its| its.symbol == declaration.name.symbol, position);
             let given = given.or_else(|| outside.binding(written.name.symbol, declaration.name.symbol));
             let description = declaration.description.as_ref().map_or("", |text| &text.value);
+            let default = declaration.value.as_ref().filter(|_| role == Role::Param);
+            let in_force = property(source, name, description, given.or(default));
             let row = property(source, name, description, given);
             rows.push(Property {
+                is_plain_number: in_force.is_plain_number,
+                conversion: in_force.conversion,
                 default: declaration.value.as_ref().map(|value| source.text.at(value.span).to_owned()),
                 value: row.value.or_else(|| source.sketch.parameter(field)),
                 unit: flat.unit_of_name(field).or_else(|| unit_in(description).filter(|_| is_library)),

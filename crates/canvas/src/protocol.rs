@@ -191,8 +191,16 @@ pub struct Parameter {
     pub unit: Option<String>,
     pub description: Option<String>,
     pub range: Option<Range>,
+    pub default: Option<Defaulted>,
     pub conversion: Option<Conversion>,
     pub is_structural: bool,
+}
+
+#[derive(Serialize)]
+pub struct Defaulted {
+    pub text: String,
+    pub owner: String,
+    pub property: String,
 }
 
 #[derive(Clone, Copy, Serialize)]

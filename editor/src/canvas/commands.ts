@@ -18,7 +18,7 @@ import {
   ZoomOut,
 } from "lucide-react";
 import type { Point } from "../protocol";
-import { type Command, openLevel, useEditor } from "../state";
+import { type Command, endLag, openLevel, useEditor } from "../state";
 import { keyCaps } from "../state/commands";
 import { hasBonds, reverseSelected } from "./actions/bonds";
 import { copy, cut, duplicate, paste } from "./actions/clipboard";
@@ -100,6 +100,7 @@ export const up = action("Up a level", ["u"], () => sceneNow().crumbs.length > 1
 
 /** The side panel is rendered before its field can take the focus. */
 function focusPanel(tab: "parts" | "properties", ...selectors: string[]) {
+  endLag();
   useCanvas.setState({ tab });
   queueMicrotask(() => {
     const field = selectors.map((selector) => document.querySelector<HTMLElement>(`.canvas ${selector}`)).find(Boolean);

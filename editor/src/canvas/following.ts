@@ -1,7 +1,7 @@
 // Keeps the canvas in step with the store: where nodes stay, what is in sight, and which side panel shows.
 
 import type { Point, Scene } from "../protocol";
-import { keepPlaces, type State, useEditor } from "../state";
+import { keepPlaces, type State, useEditor, useLagging } from "../state";
 import { spotOf } from "./figures/drawing";
 import { holds } from "./figures/geometry";
 import { drawingNow, idle, itemsOf, useCanvas } from "./state";
@@ -42,7 +42,7 @@ export function follow(surface: HTMLElement) {
 
   function onSelection({ selection, selectedIn }: State) {
     const last = itemsOf(selection).at(-1) ?? null;
-    useCanvas.setState({ tab: last ? "properties" : "parts", cursor: last });
+    useCanvas.setState({ cursor: last });
     const spot = selectedIn === "text" && spotOf(drawingNow(), last);
     if (spot && useViewport.getState().isChosen) bringIntoSight(spot);
   }
@@ -53,12 +53,16 @@ export function follow(surface: HTMLElement) {
     if (state.scene !== before.scene) onScene(state.scene, before.scene);
     if (state.selection !== before.selection) onSelection(state);
   });
+  const unfollow = useLagging.subscribe(({ selection }, before) => {
+    if (selection !== before.selection) useCanvas.setState({ tab: itemsOf(selection).length ? "properties" : "parts" });
+  });
   const sizes = new ResizeObserver(() => {
     if (useEditor.getState().scene && !useViewport.getState().isChosen) fitDrawing();
   });
   sizes.observe(surface);
   return () => {
     unsubscribe();
+    unfollow();
     sizes.disconnect();
   };
 }

@@ -1,7 +1,7 @@
 import { memo, useEffect, useLayoutEffect, useRef } from "react";
 import { flushSync } from "react-dom";
 import { Canvas } from "../canvas/Canvas";
-import { redo, type State, undo, useCommands, useEditor } from "../state";
+import { redo, undo, useCommands, useEditor, useLagging } from "../state";
 import { onReveal, view } from "../state/buffer";
 import { TextPane } from "../text/TextPane";
 import { Boundary } from "./Boundary";
@@ -25,10 +25,14 @@ export function Workspace() {
   const root = useRef<HTMLElement>(null);
   // It changes twice with every key that is typed, which is no reason to render.
   useLayoutEffect(() => {
-    const mark = (state: State) =>
-      root.current?.setAttribute("data-settled", String(state.pending === 0 && state.doc === state.inspected));
-    mark(useEditor.getState());
-    return useEditor.subscribe(mark);
+    const mark = () => {
+      const { pending, doc, inspected, inspection } = useEditor.getState();
+      const isSettled = String(pending === 0 && doc === inspected && inspection === useLagging.getState().inspection);
+      if (root.current && root.current.dataset.settled !== isSettled) root.current.dataset.settled = isSettled;
+    };
+    mark();
+    const endings = [useEditor.subscribe(mark), useLagging.subscribe(mark)];
+    return () => endings.forEach((end) => end());
   }, []);
   useEffect(() => onReveal(() => flushSync(() => bringOut("text"))), []);
   useCommands([

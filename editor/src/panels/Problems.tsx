@@ -1,13 +1,13 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import type { Diagnostic } from "../protocol";
-import { reveal, useEditor } from "../state";
+import { reveal, useLagging } from "../state";
 import { Button, Notice, Prose } from "../theme";
 
 const icons = { error: CircleAlert, warning: TriangleAlert, note: Info };
 
 /** Counts the gravest kind that there is. */
 export function ProblemCount() {
-  const diagnostics = useEditor((state) => state.inspection?.diagnostics) ?? [];
+  const diagnostics = useLagging((state) => state.inspection?.diagnostics) ?? [];
   const gravest = Object.keys(icons).find((kind) => diagnostics.some(({ severity }) => severity === kind));
   if (!gravest) return null;
   return (
@@ -16,8 +16,8 @@ export function ProblemCount() {
 }
 
 export function Problems() {
-  const diagnostics = useEditor((state) => state.inspection?.diagnostics) ?? [];
-  const text = useEditor((state) => state.inspected?.text) ?? "";
+  const diagnostics = useLagging((state) => state.inspection?.diagnostics) ?? [];
+  const text = useLagging((state) => state.inspected?.text) ?? "";
   if (diagnostics.length === 0) return <Notice text="No problems" />;
   return (
     <ul className="problems" aria-label="Problems">

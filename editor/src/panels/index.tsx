@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { showExport } from "../frame/dialogs";
-import { showPanel, useEditor } from "../state";
+import { showPanel, useLagging } from "../state";
 import { Button, Notice, Prose } from "../theme";
 import { BodePlot } from "./BodePlot";
 import { Choices, useChoices } from "./choices";
@@ -14,8 +14,8 @@ const forms = ["ode", "dae", "ss", "descriptor", "ph", "linearize", "causality",
 const [page, pageAndData] = [["html"], ["html", "json"]];
 
 function Unrunnable() {
-  const hasErrors = useEditor((state) => state.inspection?.diagnostics.some(({ severity }) => severity === "error"));
-  const isEmpty = useEditor((state) => !state.doc?.text.trim());
+  const hasErrors = useLagging((state) => state.inspection?.diagnostics.some(({ severity }) => severity === "error"));
+  const isEmpty = useLagging((state) => !state.doc?.text.trim());
   if (isEmpty || !hasErrors) return <Notice text="Draw a model, or write one, to see this" />;
   return (
     <Notice text="This needs a model without errors">
@@ -26,7 +26,7 @@ function Unrunnable() {
 
 function ViewPanel({ view, children }: { view: string; children?: ReactNode }) {
   const { shown, isBusy } = useShown(view, view === "bode" ? pageAndData : page);
-  const isStale = useEditor((state) => state.runnable !== null && state.inspection?.canRun === false);
+  const isStale = useLagging((state) => state.runnable !== null && state.inspection?.canRun === false);
   const [html, json] = shown?.texts ?? [];
   return (
     <>

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import { asRefusal, download, type Refused, remarksOf, useServer } from "../api";
-import { useEditor } from "../state";
+import { useLagging } from "../state";
 import { requestFor, useChoices } from "./choices";
 
 export interface Shown {
@@ -17,8 +17,8 @@ export interface Shown {
  */
 export function useShown(view: string, formats: string[]): { shown: Shown | null; isBusy: boolean } {
   const chosen = useChoices();
-  const doc = useEditor((state) => state.runnable?.doc);
-  const asked = useEditor((state) => JSON.stringify(requestFor(view, state, chosen)));
+  const doc = useLagging((state) => state.runnable?.doc);
+  const asked = useLagging((state) => JSON.stringify(requestFor(view, state, chosen)));
   const { isAway } = useServer();
   const [answer, setAnswer] = useState<(Shown & { doc: typeof doc; asked: string }) | null>(null);
   const queue = useRef(Promise.resolve());

@@ -1,5 +1,5 @@
 import { FileInput, Play, Square } from "lucide-react";
-import { useEditor } from "../state";
+import { useLagging } from "../state";
 import { keyCaps } from "../state/commands";
 import { Button } from "../theme";
 import { AddVariable } from "./AddVariable";
@@ -13,8 +13,8 @@ import { type Runs, useRuns } from "./store";
 export const RUN_KEYS = "Mod+Enter";
 
 export function RunBar() {
-  const canRun = useEditor(({ inspection }) => Boolean(inspection?.canRun));
-  const hasUnkept = useEditor((state) => unkeptEdits(state).length > 0);
+  const canRun = useLagging(({ inspection }) => Boolean(inspection?.canRun));
+  const hasUnkept = useLagging((state) => unkeptEdits(state).length > 0);
   const isLingering = useRuns((runs) => runs.isLingering);
   return (
     <div className="bar run-bar">
@@ -41,10 +41,10 @@ export function RunBar() {
 }
 
 function Choices() {
-  const stop = useEditor(stopOf);
-  const interval = useEditor((state) => state.runSettings.interval ?? state.runnable?.inspection.experiment.interval);
-  const method = useEditor((state) => state.runSettings.method ?? state.runnable?.inspection.experiment.method);
-  const methods = useEditor(({ session }) => session?.methods);
+  const stop = useLagging(stopOf);
+  const interval = useLagging((state) => state.runSettings.interval ?? state.runnable?.inspection.experiment.interval);
+  const method = useLagging((state) => state.runSettings.method ?? state.runnable?.inspection.experiment.method);
+  const methods = useLagging(({ session }) => session?.methods);
   const enter = (key: "stop" | "interval") => (text: string) => {
     const seconds = text ? parseTime(text) : undefined;
     return seconds === null || seconds === 0
@@ -80,12 +80,14 @@ function Choices() {
   );
 }
 
+const counts = new Intl.NumberFormat("en");
+
 function summary({ shown, active, isLingering, isStale, isLong }: Runs, canRun: boolean): string {
   if (isLingering) return isStale && isLong ? "Running an earlier version" : "Running";
   if (!shown?.ending) return "";
   if (!canRun) return "Out of date: the model cannot run";
   if (isStale && !active) return isLong ? "Out of date: press Run" : "Out of date";
-  const [reached, rows] = [`${formatNumber(shown.reached, 6)} s`, shown.rows.toLocaleString("en")];
+  const [reached, rows] = [`${formatNumber(shown.reached, 6)} s`, counts.format(shown.rows)];
   if (shown.ending === "failed") return shown.rows ? `Failed at ${reached}` : "Failed";
   if (shown.ending !== "finished") return `Cancelled at ${reached}`;
   const took = shown.seconds < 1 ? `${Math.ceil(shown.seconds * 1000)} ms` : `${shown.seconds.toFixed(1)} s`;

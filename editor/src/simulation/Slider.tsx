@@ -1,7 +1,7 @@
 import { RotateCcw, SlidersHorizontal } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import type { Parameter } from "../protocol";
-import { tell, useEditor } from "../state";
+import { tell, useLagging } from "../state";
 import { IconButton } from "../theme";
 import { Field } from "./Field";
 import { formatNumber, parseNumber } from "./numbers";
@@ -30,7 +30,7 @@ const NOT_A_NUMBER = "type a number, such as `2.5` or `1e-3`";
 export function Slider({ parameter, written, isSource, isDisabled, memory, onRemember }: SliderProps) {
   const { path, description, isStructural } = parameter;
   const [showsRange, setShowsRange] = useState(false);
-  const override = useEditor(({ sliders }) => (Object.hasOwn(sliders, path) ? sliders[path] : null));
+  const override = useLagging(({ sliders }) => (Object.hasOwn(sliders, path) ? sliders[path] : null));
   const number = override === null ? written.number : numberFor(written, override);
 
   const isKnown = memory && (memory.home.text === written.text || memory.own.includes(written.text));

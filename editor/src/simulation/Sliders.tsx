@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { useEditor } from "../state";
+import { useLagging } from "../state";
 import { type Memory, Slider } from "./Slider";
 import { writtenOf } from "./tuning";
 
@@ -10,11 +10,11 @@ export function Sliders() {
   const [filter, setFilter] = useState("");
   const [memories, setMemories] = useState(new Map<string, Memory>());
   // A value that spoils the model can be taken back with its slider. While the text cannot be read, they stay, greyed.
-  const isLive = useEditor(({ inspection }) => Boolean(inspection?.canRun || inspection?.parameters.length));
-  const inspection = useEditor((state) => (isLive ? state.inspection : state.runnable?.inspection));
-  const text = useEditor((state) => (isLive ? state.inspected : state.runnable?.doc)?.text ?? "");
+  const isLive = useLagging(({ inspection }) => Boolean(inspection?.canRun || inspection?.parameters.length));
+  const inspection = useLagging((state) => (isLive ? state.inspection : state.runnable?.inspection));
+  const text = useLagging((state) => (isLive ? state.inspected : state.runnable?.doc)?.text ?? "");
 
-  const all = inspection?.parameters.filter(({ range }) => range) ?? [];
+  const all = inspection?.parameters.filter((it) => it.range ?? it.default) ?? [];
   if (!inspection || all.length === 0) return null;
   const wanted = all.length > FEW ? filter.trim().toLowerCase() : "";
   const found = all.filter(({ path, description }) => `${path} ${description ?? ""}`.toLowerCase().includes(wanted));
@@ -35,7 +35,7 @@ export function Sliders() {
           <Slider
             key={parameter.path}
             parameter={parameter}
-            written={writtenOf(parameter, text.slice(...parameter.range!))}
+            written={writtenOf(parameter, parameter.default?.text ?? text.slice(...parameter.range!))}
             isSource={inspection.sources.includes(parameter.path.replace(/\.value$/, ""))}
             isDisabled={!isLive}
             memory={memories.get(parameter.path)}

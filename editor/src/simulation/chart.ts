@@ -83,7 +83,9 @@ export class Chart {
 
   mark(name: keyof Chart["lines"], time: number | null) {
     const share = time === null ? NaN : (time - this.span[0]) / (this.span[1] - this.span[0]);
-    this.lines[name].hidden = !(share >= 0 && share <= 1);
+    const isInSight = share >= 0 && share <= 1;
+    this.lines[name].toggleAttribute("hidden", !isInSight);
+    if (!isInSight) return;
     this.lines[name].style.left = `${share * 100}%`;
     Object.assign(this.lines[name].dataset, { time: `${formatNumber(time ?? 0, 9)} s`, isLate: share > 0.9 });
   }
@@ -114,7 +116,7 @@ export class Chart {
     return {
       width: host.clientWidth || 400,
       height: host.clientHeight || 200,
-      padding: [8, 24, 0, 0],
+      padding: [8, 30, 0, 0],
       legend: { show: false },
       cursor: {
         x: false,

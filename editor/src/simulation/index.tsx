@@ -42,8 +42,12 @@ export function Simulation() {
       <RunBar />
       <div className="simulation-body">
         <div className="simulation-results">
-          <Remarks />
-          <Plots />
+          <div className="outcome">
+            <Remarks />
+            <div className="curves">
+              <Plots />
+            </div>
+          </div>
           <TimeBar />
         </div>
         <Sliders />

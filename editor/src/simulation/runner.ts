@@ -1,6 +1,6 @@
 // Keeps the curves up with the model: one run at a time, and then one for whatever is the latest. Nothing queues.
 
-import { caughtUp, useEditor } from "../state";
+import { caughtUp, useEditor, useLagging } from "../state";
 import { editsDone } from "../state/edit";
 import { covers, givesSameCurves, type Order, orderOf } from "./order";
 import { Run } from "./run";
@@ -87,7 +87,7 @@ export function cancel() {
 export function startFollowing() {
   const inputs = ["inspection", "scene", "plotted", "sliders", "runSettings", "panel"] as const;
   const endings = [
-    useEditor.subscribe((state, before) => inputs.some((key) => state[key] !== before[key]) && follow()),
+    useLagging.subscribe((state, before) => inputs.some((key) => state[key] !== before[key]) && follow()),
     useRuns.subscribe(({ cursor }, before) => (cursor === null) !== (before.cursor === null) && follow()),
   ];
   follow();

@@ -2,7 +2,7 @@
 // history, so that the curves are always those of what Save saves.
 
 import type { Parameter } from "../protocol";
-import { caughtUp, change, complain, setSlider, type State, useEditor } from "../state";
+import { caughtUp, change, complain, edit, setSlider, type State, useEditor } from "../state";
 import { editsDone } from "../state/edit";
 import { formatNumber, numberPattern, parseNumber, tidy } from "./numbers";
 
@@ -70,8 +70,13 @@ export function write(path: string, insert: string) {
     await caughtUp();
     const { doc, inspected, inspection } = get();
     if (!doc || opening !== get().opening) return;
-    const range = doc === inspected && inspection?.parameters.find((it) => it.path === path)?.range;
-    if (!range) {
+    const parameter = doc === inspected ? inspection?.parameters.find((it) => it.path === path) : undefined;
+    const range = parameter?.range;
+    if (parameter?.default) {
+      const { text, owner, property } = parameter.default;
+      const edited = text !== insert && (await edit([{ op: "set", name: owner, property, text: insert }]));
+      if (edited) gesture.writtenText = get().doc!.text;
+    } else if (!range) {
       complain(`\`${path}\` keeps its value, since the text has errors or the server is away`);
     } else if (doc.text.slice(...range) !== insert) {
       change([{ from: range[0], to: range[1], insert }]);

@@ -4,11 +4,17 @@ import * as commands from "@codemirror/commands";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import type { Edited, Range } from "../protocol";
+import { inspectAhead } from "./inspect";
 import { fresh, useEditor } from "./store";
 
 const { getState: get, setState: set } = useEditor;
 
-export const view = new EditorView();
+export const view = new EditorView({
+  dispatchTransactions(transactions, view) {
+    if (transactions.some(({ docChanged }) => docChanged)) inspectAhead(transactions.at(-1)!.newDoc.toString());
+    view.update(transactions);
+  },
+});
 
 const followText = EditorView.updateListener.of((update) => {
   const { doc } = get();

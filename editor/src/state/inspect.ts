@@ -21,14 +21,37 @@ export function inspect(): Promise<void> {
   return running;
 }
 
+function requestFor(doc: Doc) {
+  const { open, keep } = get();
+  return { doc, open, keep: keep[open] };
+}
+
+const ask = (doc: Doc) => call("inspect", requestFor(doc)).catch(failure);
+
+let ahead: { request: string; answer: Promise<Inspection | null> } | null = null;
+
+/** Asks about a text that is about to be the document's, so that the server works while the page lays it out. */
+export function inspectAhead(text: string) {
+  const { doc } = get();
+  if (!doc || running || ahead) return;
+  const next = { ...doc, text };
+  ahead = { request: JSON.stringify(requestFor(next)), answer: ask(next) };
+}
+
+function answerFor(doc: Doc) {
+  const asked = ahead;
+  ahead = null;
+  return asked && asked.request === JSON.stringify(requestFor(doc)) ? asked.answer : ask(doc);
+}
+
 async function catchUp() {
   set({ pending: get().pending + 1 });
   try {
     while (isWanted) {
       isWanted = false;
-      const { doc, open, keep, opening } = get();
+      const { doc, opening } = get();
       if (!doc) break;
-      const inspection = await call("inspect", { doc, open, keep: keep[open] }).catch(failure);
+      const inspection = await answerFor(doc);
       if (inspection && !isWanted && opening === get().opening) accept(doc, inspection);
     }
   } finally {

@@ -1,8 +1,8 @@
 // Shows the inspection's diagnostics in the text.
 
-import { type Diagnostic as Mark, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic as Mark, diagnosticCount, setDiagnostics } from "@codemirror/lint";
 import type { Diagnostic } from "../protocol";
-import { useEditor } from "../state";
+import { useEditor, useLagging } from "../state";
 import { view } from "../state/buffer";
 import { piecesOf } from "../theme";
 
@@ -33,14 +33,15 @@ function marksOf({ severity, message, help, labels }: Diagnostic): Mark[] {
 
 function mark() {
   const { doc, inspected, inspection } = useEditor.getState();
-  if (inspection && doc === inspected)
-    view.dispatch(setDiagnostics(view.state, inspection.diagnostics.flatMap(marksOf)));
+  if (!inspection || doc !== inspected) return;
+  const marks = inspection.diagnostics.flatMap(marksOf);
+  if (marks.length > 0 || diagnosticCount(view.state) > 0) view.dispatch(setDiagnostics(view.state, marks));
 }
 
 /** Gives the function that stops it. */
 export function followErrors() {
   let timer = setTimeout(mark);
-  const stop = useEditor.subscribe(({ inspection }, before) => {
+  const stop = useLagging.subscribe(({ inspection }, before) => {
     if (inspection === before.inspection) return;
     clearTimeout(timer);
     timer = setTimeout(mark, view.hasFocus && inspection?.diagnostics.length ? pause : 0);

@@ -3,7 +3,7 @@
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import type { Range, Scene } from "../protocol";
-import { nothing, select, type Selection, useEditor } from "../state";
+import { nothing, select, type Selection, useEditor, useLagging } from "../state";
 import { view } from "../state/buffer";
 
 interface Place {
@@ -83,7 +83,7 @@ export const selectionInStep = [
 
 /** Gives the function that stops it. */
 export function followSelection() {
-  return useEditor.subscribe(({ scene, selection, selectedIn, opening }, before) => {
+  return useLagging.subscribe(({ scene, selection, selectedIn, opening }, before) => {
     const isNew = selection !== before.selection;
     if (opening !== before.opening || (!isNew && scene === before.scene)) return;
     // The change may have come from inside an update of the view, which cannot take another.

@@ -1,5 +1,5 @@
 import { type LucideIcon, X } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ComponentProps, memo, type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { keyCaps } from "../state/commands";
 
 interface ButtonProps extends ComponentProps<"button"> {
@@ -7,10 +7,14 @@ interface ButtonProps extends ComponentProps<"button"> {
   icon?: LucideIcon;
 }
 
-export function Button({ look = "plain", icon: Icon, className = "", children, ...rest }: ButtonProps) {
+const Picture = memo(function Picture({ icon: Icon }: { icon: LucideIcon }) {
+  return <Icon size={16} aria-hidden />;
+});
+
+export function Button({ look = "plain", icon, className = "", children, ...rest }: ButtonProps) {
   return (
     <button type="button" className={`button ${look} ${className}`} {...rest}>
-      {Icon && <Icon size={16} aria-hidden />}
+      {icon && <Picture icon={icon} />}
       {children}
     </button>
   );

@@ -8,7 +8,11 @@ const ofSystem = (): Theme => (prefersDark.matches ? "dark" : "light");
 
 export const useTheme = create(() => ({ theme: ofSystem() }));
 
+/** Reading a variable makes the browser work out all styles that are due, so each is read once for a theme. */
+const values = new Map<string, string>();
+
 function apply(theme: Theme) {
+  values.clear();
   document.documentElement.dataset.theme = theme;
   useTheme.setState({ theme });
 }
@@ -22,7 +26,8 @@ export function toggleTheme() {
 
 /** The present value of a variable such as `--accent`, for drawing on a `<canvas>`. */
 export function themeValue(name: string): string {
-  return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+  if (!values.get(name)) values.set(name, getComputedStyle(document.documentElement).getPropertyValue(name).trim());
+  return values.get(name)!;
 }
 
 const applyChoice = () => apply(recall<Theme>("theme") ?? ofSystem());

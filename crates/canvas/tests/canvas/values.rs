@@ -126,3 +126,16 @@ fn sliders_are_the_parameters_and_the_plain_numbers() {
     let [scale, offset] = ["scale", "offset"].map(|it| all[1]["conversion"][it].as_f64().unwrap());
     assert!((68.0 * scale + offset - 293.15).abs() < 1e-12);
 }
+
+#[test]
+fn a_number_that_is_left_at_its_default_has_a_slider() {
+    let text = "model Load { param r = 2 [kOhm], n = 1, twice = 2 * r; input gain = 1; port in a; a -> R:x(r) }
+        Load:row[1..2]; Se:u(1 [V]) -> 0:rail -> Load:load(n = 3), row[1], row[2]";
+    let all = &inspect(text, "")["parameters"];
+    let load = with(all, "path", "load.r");
+    assert_eq!((&load["value"], &load["range"]), (&json!(2000.0), &json!(null)));
+    assert_eq!(load["default"], json!({"text": "2 [kOhm]", "owner": "load", "property": "r"}));
+    assert_eq!(load["conversion"], json!({"scale": 1000.0, "offset": 0.0}));
+    assert_eq!(with(all, "path", "load.n")["default"], json!(null));
+    assert_eq!(each(all, "path"), json!(["u.value", "load.r", "load.n"]));
+}

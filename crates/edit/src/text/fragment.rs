@@ -43,6 +43,9 @@ pub fn postconditions(text: &str) -> Fallible<Vec<String>> {
 }
 
 pub fn name(text: &str) -> Fallible<&str> {
+    if text.is_empty() {
+        return Err("a name cannot be empty".into());
+    }
     let is_whole = |document: Document| document.file.models.first().is_some_and(|it| document[it.name] == *text);
     if Document::parse(&format!("model {text} {{}}")).is_ok_and(is_whole) {
         return Ok(text);

@@ -29,6 +29,7 @@ fn new_things_stand_with_their_like_under_a_free_name() {
 fn what_cannot_be_added_is_refused() {
     page("").refuses(add("Nothing", "x", ""), "no element or model called `Nothing`");
     page("").refuses(add("R", "2x", "1"), "`2x` is not a name");
+    page("").refuses(add("R", "", "1"), "a name cannot be empty");
     page("").model("M").refuses(add("0", "j", ""), "no model `M`");
     page("model A { B:b }\nmodel B {}").model("B").refuses(add("A", "a", ""), "contain itself");
     page("0:j ->").refuses(add("0", "j", ""), "first correct the text");

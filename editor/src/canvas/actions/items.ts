@@ -6,7 +6,7 @@ import type { Item } from "../figures/drawing";
 import { plus, snapped } from "../figures/geometry";
 import { fitDrawing } from "../following";
 import { drawingNow, nodeNow, sceneNow, selectItems, useCanvas } from "../state";
-import { renamePlotted } from "./plotting";
+import { followRename } from "./plotting";
 import { cutSignal } from "./signals";
 
 const { getState: get } = useEditor;
@@ -61,8 +61,15 @@ export async function rename({ kind, id }: Item, to: string) {
   const place = keep[open]?.[id];
   if (place && !sourceOf({ kind, id: to })) keepPlaces({ ...keep[open], [to]: place });
   const wasSelected = get().selection[kind].includes(id);
-  const edited = await edit([{ op: "rename", name: id, to }]);
-  if (edited && node) renamePlotted(plotted, node.path, node.path.slice(0, -id.length) + to);
+  let text = "";
+  const edited = await edit(() => {
+    text = get().sceneText;
+    return [{ op: "rename", name: id, to }];
+  });
+  if (edited && node) {
+    const renamed = { path: node.path.slice(0, -id.length) + to, text: get().sceneText };
+    followRename(plotted, { path: node.path, text }, renamed);
+  }
   if (edited && wasSelected && Object.values(get().selection).flat().length === 0) selectItems([{ kind, id: to }]);
   return edited;
 }

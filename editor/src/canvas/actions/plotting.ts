@@ -34,9 +34,29 @@ export function keepPlotted() {
   passing = [];
 }
 
-/** Follows a rename in the variables that were plotted before it. */
-export function renamePlotted(plotted: string[] | null, from: string, to: string) {
+function renamePlotted(plotted: string[] | null, from: string, to: string) {
   const renamed = (path: string) => (`${path}.`.startsWith(`${from}.`) ? to + path.slice(from.length) : path);
   passing = passing.map(renamed);
   if (plotted) setPlotted(plotted.map(renamed));
 }
+
+/** A path, and the whole text in which something has it. */
+interface Naming {
+  path: string;
+  text: string;
+}
+
+let renames: [Naming, Naming][] = [];
+
+/** Follows a rename in the variables that were plotted before it, and from then on its undoing and redoing. */
+export function followRename(plotted: string[] | null, before: Naming, after: Naming) {
+  renames.push([before, after], [after, before]);
+  renamePlotted(plotted, before.path, after.path);
+}
+
+useEditor.subscribe(({ doc, opening, plotted }, before) => {
+  if (opening !== before.opening) [renames, passing] = [[], []];
+  if (doc === before.doc) return;
+  const rename = renames.find(([from, to]) => from.text === before.doc?.text && to.text === doc?.text);
+  if (rename) renamePlotted(plotted, rename[0].path, rename[1].path);
+});

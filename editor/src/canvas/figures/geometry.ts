@@ -59,12 +59,12 @@ export function rim({ at, half }: Box, towards: Point): Point {
 export function isBlocked(from: Point, to: Point, boxes: Box[]) {
   const span = spanning(from, to);
   const [x, y] = direction(from, to);
-  return boxes.some(
-    (box) =>
-      overlap(span, box) &&
-      Math.abs((box.at[0] - from[0]) * y - (box.at[1] - from[1]) * x) <
-        box.half[0] * Math.abs(y) + box.half[1] * Math.abs(x),
-  );
+  for (const box of boxes) {
+    if (!overlap(span, box)) continue;
+    const aside = Math.abs((box.at[0] - from[0]) * y - (box.at[1] - from[1]) * x);
+    if (aside < box.half[0] * Math.abs(y) + box.half[1] * Math.abs(x)) return true;
+  }
+  return false;
 }
 
 /** The place nearest to a box's own where it overlaps none of the others. */

@@ -1,7 +1,7 @@
 // Where everything in a bond graph is drawn. Figures are plain data, so that those which have not changed can be told.
 
 import type { End, Point, Scene, SceneBond, SceneNode, SceneSignal } from "../../protocol";
-import { between, type Box, direction, grown, isBlocked, minus, plus, rim, rounded, side } from "./geometry";
+import { between, type Box, direction, distance, grown, isBlocked, minus, plus, rim, rounded, side } from "./geometry";
 import { type Mark, marksOf } from "./marks";
 import { LINE, shortened, widest, widthOf, wrapped } from "./text";
 
@@ -31,6 +31,8 @@ export interface NodeFigure extends Box {
   sockets: Socket[];
   /** The corner where a bare junction has its name. */
   corner: Point | null;
+  /** The corner where the word for its mark stands. */
+  markCorner: Point;
 }
 
 export interface LinkFigure {
@@ -51,12 +53,16 @@ const SOCKET_PITCH = 18;
 /** How far a signal line runs beside another line, and how far lines bend out. */
 const BESIDE = 11;
 const DETOURS = [34, -34, 60, -60, 90, -90, 130, -130];
+const BOND_DETOURS = [0, ...DETOURS];
+const SIGNAL_DETOURS = [0, BESIDE, -BESIDE, ...DETOURS];
 const CORNERS: Point[] = [
   [1, -1],
   [-1, -1],
   [1, 1],
   [-1, 1],
 ];
+/** Names like to be above, and so marks below. */
+const MARK_CORNERS = CORNERS.map(([x, y]): Point => [x, -y]);
 
 function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const { id, path, role, isGenerated } = node;
@@ -87,11 +93,18 @@ function nodeFigure(node: SceneNode, at: Point, mark?: Mark): NodeFigure {
   const tooltip = [`${node.type} : ${id}`, node.description, ...values, origin].filter(Boolean).join("\n");
   const position = node.switch && { path: node.switch.path, isOn: node.switch.isOn };
   const corner = isBare ? CORNERS[0] : null;
-  return { id, path, role, type, name, at, half, notes, tooltip, isGenerated, mark, switch: position, sockets, corner };
+  const parts = { switch: position, sockets, corner, markCorner: MARK_CORNERS[0] };
+  return { id, path, role, type, name, at, half, notes, tooltip, isGenerated, mark, ...parts };
 }
 
 /** A straight line if it can be, and else one that bends round other nodes and earlier lines between the same two. */
-function route(from: NodeFigure, to: NodeFigure, nodes: NodeFigure[], taken: Set<string>, isBond: boolean): Point[] {
+function route(
+  from: NodeFigure,
+  to: NodeFigure,
+  nodes: NodeFigure[],
+  taken: Map<string, number[]>,
+  isBond: boolean,
+): Point[] {
   const pair = from.id < to.id ? `${from.id} ${to.id}` : `${to.id} ${from.id}`;
   const across = side(direction(from.at, to.at));
   const tip = (node: NodeFigure, towards: Point) => rim(grown(node, node.corner || !isBond ? 2 : 4), towards);
@@ -104,12 +117,12 @@ function route(from: NodeFigure, to: NodeFigure, nodes: NodeFigure[], taken: Set
     const top = (x: number, y: number) => plus(from.at, [x, -from.half[1] - y]);
     return [top(-10, 2), top(-18, 28), top(18, 28), top(10, 2)];
   }
-  const open = [0, ...(isBond ? [] : [BESIDE, -BESIDE]), ...DETOURS].filter(
-    (detour) => !taken.has(`${pair} ${detour}`),
-  );
+  const detours = isBond ? BOND_DETOURS : SIGNAL_DETOURS;
+  const used = taken.get(pair) ?? [];
+  const open = used.length ? detours.filter((detour) => !used.includes(detour)) : detours;
   const isClear = (points: Point[]) => points.slice(1).every((end, k) => !isBlocked(points[k], end, nodes));
   const detour = open.find((each) => isClear(line(each))) ?? open[0] ?? 0;
-  taken.add(`${pair} ${detour}`);
+  taken.set(pair, [...used, detour]);
   return line(detour);
 }
 
@@ -127,16 +140,22 @@ function spreadSockets({ sockets, half }: NodeFigure) {
 }
 
 /** The corner that is farthest from all the lines that leave a junction. A name is wide, so it lies low. */
-function emptiestCorner(leaving: Point[]) {
+function emptiestCorner(leaving: Point[], corners: Point[]) {
   const crowding = ([x, y]: Point) => Math.max(-1, ...leaving.map((line) => line[0] * x * 0.8 + line[1] * y * 0.6));
-  return CORNERS.reduce((best, corner) => (crowding(corner) < crowding(best) - 0.01 ? corner : best));
+  return corners.reduce((best, corner) => (crowding(corner) < crowding(best) - 0.01 ? corner : best));
+}
+
+/** Not where its name is, nor where a switch says whether it is on. */
+function cornersForMark(figure: NodeFigure) {
+  const taken = figure.corner ?? (figure.switch && CORNERS[0]);
+  return MARK_CORNERS.filter((corner) => !taken || distance(corner, taken) > 0);
 }
 
 export function graphFigures(scene: Scene, moved: Map<string, Point>) {
   const [nodeMarks, bondMarks] = [marksOf(scene.findings, "nodes"), marksOf(scene.findings, "bonds")];
   const nodes = scene.nodes.map((node) => nodeFigure(node, moved.get(node.id) ?? node.at, nodeMarks.get(node.id)));
   const byId = new Map(nodes.map((figure) => [figure.id, { figure, leaving: [] as Point[] }]));
-  const taken = new Set<string>();
+  const taken = new Map<string, number[]>();
 
   function link(id: string, from: End, to: End, isBond: boolean): LinkFigure[] {
     const [tail, head] = [byId.get(from.node), byId.get(to.node)];
@@ -162,7 +181,8 @@ export function graphFigures(scene: Scene, moved: Map<string, Point>) {
     link(id, { node: from }, { node: to }, false).map((line) => ({ ...line, property })),
   );
   for (const { figure, leaving } of byId.values()) {
-    if (figure.corner) figure.corner = emptiestCorner(leaving);
+    if (figure.corner) figure.corner = emptiestCorner(leaving, CORNERS);
+    if (figure.mark) figure.markCorner = emptiestCorner(leaving, cornersForMark(figure));
     spreadSockets(figure);
   }
   return { nodes, bonds, signals };

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Scene, SceneBond, SceneNode, SceneSignal, SceneStep, SceneTransition } from "../../protocol";
-import { edit, useEditor } from "../../state";
+import { edit, useLagging } from "../../state";
 import { Button } from "../../theme";
 import { endText, plainType } from "../actions/bonds";
 import { changeTransition } from "../actions/transitions";
@@ -181,8 +181,8 @@ function described(scene: Scene, { kind, id }: Item): [string, ReactNode] | unde
 }
 
 export function Properties() {
-  const scene = useEditor((state) => state.scene);
-  const items = itemsOf(useEditor((state) => state.selection));
+  const scene = useLagging((state) => state.scene);
+  const items = itemsOf(useLagging((state) => state.selection));
   useIsEditable();
   if (!scene || items.length === 0) return <p className="properties muted">Select something in the drawing.</p>;
   const [item] = items;

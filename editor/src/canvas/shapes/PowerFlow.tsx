@@ -1,6 +1,9 @@
+import { useMemo } from "react";
+import type { Point } from "../../protocol";
 import { useEditor } from "../../state";
-import { arrowhead, direction, middle, path, plus, side } from "../figures/geometry";
-import type { BondFigure } from "../figures/graph";
+import { arrowhead, direction, middle, path, plus } from "../figures/geometry";
+import type { BondFigure, NodeFigure } from "../figures/graph";
+import { powerLabels } from "../figures/labels";
 import { withPrefix } from "../figures/text";
 import { shape } from "./common";
 
@@ -10,15 +13,12 @@ const NEGLIGIBLE = 1e-9;
 /** More bonds than this show their power by width alone. */
 const MOST_LABELLED = 80;
 
-const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width: number; isLabelled: boolean }) {
-  const { bond, power, width, isLabelled } = props;
+const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width: number; label?: Point }) {
+  const { bond, power, width, label } = props;
   const points = power < 0 ? bond.points.toReversed() : bond.points;
   const k = Math.floor((points.length - 1) / 2);
   const along = direction(points[k], points[k + 1]);
   const size = 8 + width / 2;
-  // Junctions like to have their names above and to the right.
-  const away = plus([0, 0], side(along), Math.abs(along[0]) > 0.9 ? 1 : -1);
-  const [beside, lean] = [plus(middle(points), away, 10 + width / 2), away[0]];
   return (
     <g data-flow={bond.id} data-from={bond.from} data-to={bond.to} data-power={power}>
       {power !== 0 && (
@@ -27,8 +27,8 @@ const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width
           <path className="way" d={path(arrowhead(plus(middle(points), along, size / 2), along, size))} />
         </>
       )}
-      {isLabelled && (
-        <text className={`note aside ${lean > 0.45 ? "start" : lean < -0.45 ? "end" : ""}`} x={beside[0]} y={beside[1]}>
+      {label && (
+        <text className="note aside" x={label[0]} y={label[1]}>
           {withPrefix(Math.abs(power), "W")}
         </text>
       )}
@@ -37,12 +37,14 @@ const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width
 });
 
 /** At the time cursor: a band on each bond, whose width goes as the root of its power, and the way that it flows. */
-export function PowerFlow({ bonds }: { bonds: BondFigure[] }) {
+export function PowerFlow({ nodes, bonds }: { nodes: NodeFigure[]; bonds: BondFigure[] }) {
   const snapshot = useEditor((state) => state.snapshot);
+  const isLabelled = snapshot !== null && bonds.length <= MOST_LABELLED;
+  const labels = useMemo(() => (isLabelled ? powerLabels(nodes, bonds) : []), [isLabelled, nodes, bonds]);
   if (!snapshot) return null;
   return (
     <g className="power" aria-hidden>
-      {bonds.map((bond) => {
+      {bonds.map((bond, k) => {
         const power = snapshot.power[bond.id];
         if (!Number.isFinite(power)) return null;
         const share = Math.min(1, Math.abs(power) / snapshot.peakPower || 0);
@@ -52,7 +54,7 @@ export function PowerFlow({ bonds }: { bonds: BondFigure[] }) {
             bond={bond}
             power={share < NEGLIGIBLE ? 0 : power}
             width={Math.round(2 + (WIDEST - 2) * Math.sqrt(share))}
-            isLabelled={bonds.length <= MOST_LABELLED}
+            label={labels.at(k)}
           />
         );
       })}

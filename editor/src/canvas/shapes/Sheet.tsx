@@ -35,7 +35,7 @@ export const Sheet = memo(function Sheet({ scene }: { scene: Scene }) {
     <svg className="drawing" width={1} height={1} role="group">
       <Layer kind="signals" figures={drawing.signals} Shape={SignalShape} />
       <Layer kind="bonds" figures={drawing.bonds} Shape={BondShape} />
-      <PowerFlow bonds={drawing.bonds} />
+      <PowerFlow nodes={drawing.nodes} bonds={drawing.bonds} />
       <Layer kind="transitions" figures={drawing.transitions} Shape={TransitionShape} />
       <Layer kind="nodes" figures={drawing.nodes} Shape={NodeShape} />
       <Layer kind="steps" figures={drawing.steps} Shape={StepShape} />

@@ -76,7 +76,7 @@ function ActiveSteps({ figure: { path, half } }: { figure: NodeFigure }) {
 }
 
 export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeProps<NodeFigure>) {
-  const { id, role, type, half, notes, mark, sockets, corner, isGenerated, switch: position } = figure;
+  const { id, role, type, half, notes, mark, sockets, corner, markCorner, isGenerated, switch: position } = figure;
   const isOn = useEditor((state) => position && (state.snapshot?.switches[position.path] ?? position.isOn));
   const state = isOn === null ? "" : isOn ? "on" : "off";
   const label = [`${type} ${id}`, state, isGenerated && "generated"].filter(Boolean).join(", ");
@@ -110,9 +110,9 @@ export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeP
       )}
       {mark && (
         <text
-          className={`note aside word ${corner?.[0] === -1 ? "end" : "start"}`}
-          x={corner ? corner[0] * 11 : 10}
-          y={corner ? corner[1] * 30 : half[1] + 9}
+          className={`note aside word ${markCorner[0] > 0 ? "start" : "end"}`}
+          x={markCorner[0] * 11}
+          y={markCorner[1] * (half[1] + (corner ? 4 : 9))}
         >
           {marks[mark].word}
         </text>
