@@ -85,7 +85,7 @@ fn assert_out_of_reach(folder: &Folder, server: &Server, model: &str, table: &st
     }
     server.post("import", &json!({ "path": model.replace("m.bond", "m.ma") })).is_refused(422, "");
     let importing = format!("import {model:?}\nSe:s(1) -> Secret:x\n");
-    let reading = format!("Se:s(table({table:?}, t)) -> R:r(1)\n");
+    let reading = format!("Se:s(table({table:?}, time)) -> R:r(1)\n");
     for text in [importing, reading] {
         server.post("run", &json!({ "doc": doc(&text) })).is_refused(422, "outside");
         server.post("show", &json!({ "doc": doc(&text), "view": "ode", "format": "txt" })).is_refused(422, "outside");
