@@ -72,6 +72,7 @@ test("an error is marked and listed, and the last good graph stays", async ({ ed
   await editor.setText("Se:a(1) -> R:b(1)");
   await expect(drawing.node("b")).toBeVisible();
   await expect(drawing.node("spring")).toHaveCount(0);
+  await expect(page.locator(".cm-lint-marker-error")).toHaveCount(0);
 });
 
 test("the text completes, finds, and colours keywords only where they are keywords", async ({ editor, page }) => {

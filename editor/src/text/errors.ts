@@ -1,6 +1,6 @@
 // Shows the inspection's diagnostics in the text.
 
-import { type Diagnostic as Mark, diagnosticCount, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic as Mark, setDiagnostics } from "@codemirror/lint";
 import type { Diagnostic } from "../protocol";
 import { useEditor, useLagging } from "../state";
 import { view } from "../state/buffer";
@@ -31,11 +31,15 @@ function marksOf({ severity, message, help, labels }: Diagnostic): Mark[] {
   }));
 }
 
+/** Not the view's own count: a mark whose text is deleted leaves that, but stays in the gutter. */
+let hasMarks = true;
+
 function mark() {
   const { doc, inspected, inspection } = useEditor.getState();
   if (!inspection || doc !== inspected) return;
   const marks = inspection.diagnostics.flatMap(marksOf);
-  if (marks.length > 0 || diagnosticCount(view.state) > 0) view.dispatch(setDiagnostics(view.state, marks));
+  if (marks.length > 0 || hasMarks) view.dispatch(setDiagnostics(view.state, marks));
+  hasMarks = marks.length > 0;
 }
 
 /** Gives the function that stops it. */
