@@ -142,6 +142,7 @@ impl Code {
     }
 
     /// Runs the instructions in `range`, of which the first writes `first_result`.
+    #[inline(always)]
     pub(crate) fn interpret(&self, range: &Range<u32>, first_result: Slot, slots: &mut [f64], tables: &dyn Tables) {
         for (result, packed) in (first_result as usize..).zip(&self.packed[indices(range)]) {
             let (x, b) = (slots[packed.a as usize], packed.b as usize);

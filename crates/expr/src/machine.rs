@@ -159,6 +159,7 @@ impl Machine {
     }
 
     /// Computes the segment and writes its outputs to `out`, which has exactly their number.
+    #[inline]
     pub fn run(&mut self, segment: Segment, tables: &dyn Tables, out: &mut [f64]) {
         let usage = &mut self.usage[segment.index()];
         usage.runs = usage.runs.checked_add(1).unwrap_or(FIRST_REVIEW + 1);
@@ -178,12 +179,7 @@ impl Machine {
             }
             (&Tier::Batched(index), _) => {
                 self.work[2] += work;
-                let program = &mut self.programs[index as usize];
-                let was_published = program.is_published();
-                program.run(&mut self.slots, tables, out);
-                if was_published && !program.is_published() {
-                    self.unpublished.push((segment, index));
-                }
+                self.run_batched(segment, index, tables, out);
             }
             _ => {
                 self.work[0] += work;
@@ -193,6 +189,17 @@ impl Machine {
                     *value = self.slots[slot as usize];
                 }
             }
+        }
+    }
+
+    /// Apart, so that a run of a few instructions does not pay for this one's stack frame.
+    #[inline(never)]
+    fn run_batched(&mut self, segment: Segment, index: u32, tables: &dyn Tables, out: &mut [f64]) {
+        let program = &mut self.programs[index as usize];
+        let was_published = program.is_published();
+        program.run(&mut self.slots, tables, out);
+        if was_published && !program.is_published() {
+            self.unpublished.push((segment, index));
         }
     }
 

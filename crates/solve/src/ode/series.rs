@@ -44,8 +44,10 @@ impl Series {
             for_size!(x.len(), spare, |scratch| expand(scratch, terms, matrix, norm * length, [x, forcing], length));
     }
 
+    #[inline]
     pub fn sum(&mut self, fraction: f64, x: &mut [f64]) {
-        let terms = &self.terms[..self.count * x.len()];
+        // Each search begins at the start of its step.
+        let terms = &self.terms[..if fraction == 0.0 { 2 } else { self.count } * x.len()];
         for_size!(x.len(), self.spare, |scratch| sum(scratch, terms, fraction, x));
     }
 }
@@ -78,9 +80,10 @@ fn expand(
         }
         last.copy_from_slice(next);
         terms[j * n..][..n].copy_from_slice(next);
-        // A chain of integrators has a small norm, yet needs a term for each.
+        // The next term is at most `bound / (j + 1)` times the first. A chain of integrators has a small norm, yet needs
+        // a term for each.
         bound *= reach * RECIPROCALS[j];
-        if bound < 1e-17 && j % 2 == 1 && j > n.min(MOST_TERMS / 2) {
+        if bound < 1e-16 * (j + 1) as f64 && j % 2 == 1 && j > n.min(MOST_TERMS / 2) {
             return j + 1;
         }
     }
