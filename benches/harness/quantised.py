@@ -12,7 +12,7 @@ from .tables import duration, fraction, table, verdict
 from .toolchain import BENCHES, BenchError, compile_c, note
 from .workloads import Experiment
 
-TARGET, MUST = 2.0, 1.2
+MUST, AIM = 2.0, 1.2
 # The two sides must do the same work: their counts of steps may differ by this share.
 STEP_SHARE = 0.05
 LIMIT_SECONDS = 600
@@ -68,7 +68,7 @@ class HandLoop(Program):
 
 
 def beside_hand_loops(binary: Path, repeats: int | None) -> str:
-    rows = [["Model", "Method", "Quantum", "Steps", "The loop's", "A step", "The loop's", "Ratio", "Target", "Must"]]
+    rows = [["Model", "Method", "Quantum", "Steps", "The loop's", "A step", "The loop's", "Ratio", "Must", "Aim"]]
     for case in CASES:
         note(f"  {case.experiment.name}, {case.method}")
         ours = Counted(case.experiment, binary, ["--method", case.method, "--quantum", str(case.quantum)])
@@ -82,7 +82,7 @@ def beside_hand_loops(binary: Path, repeats: int | None) -> str:
         steps = [f"{count:,}" for count in counts]
         each = [f"{1e9 * time / count:.0f} ns" for time, count in zip(seconds, counts, strict=True)]
         ratio = seconds[0] / seconds[1]
-        verdicts = [fraction(ratio), verdict(ratio, TARGET), verdict(ratio, MUST)]
+        verdicts = [fraction(ratio), verdict(ratio, MUST), verdict(ratio, AIM)]
         rows.append([case.experiment.name, case.method, f"{case.quantum:g}", *steps, *each, *verdicts])
     return table(rows)
 
