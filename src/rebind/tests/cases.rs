@@ -128,3 +128,23 @@ fn other_texts_variables_and_methods_share_a_shelf() {
     trial.options = trial.options.clone().variables(["k.q"]);
     assert_eq!(last(&trial), (2.0, COMPILED));
 }
+
+#[test]
+fn quantised_methods_follow() {
+    use crate::Method::{Cheqss3, Liqss3, Qss4, Rpdevs};
+    // The capacitor charges until 0.5 s, and beside it `x' = -a x²` runs down from 1.
+    let text = "param a = 1; Se:u(1) -> 1:j(on = time < 0.5) -> R:r(1), C:k(a)
+        Sf:none(0) -> 0:n -> C:x(1, e0 = 1), R:leak { f = a * e^2 }";
+    for method in [Qss4, Liqss3, Cheqss3, Rpdevs] {
+        let options = Options::new().stop(1.0).interval(0.125).variables(["k.e", "x.e"]).method(method).quantum(1e-7);
+        let options = if method == Rpdevs { options.order(4) } else { options };
+        let trial = Trial::new(text, Model::parse(text).unwrap(), options);
+        for a in [0.5, 0.25, 0.7] {
+            let (record, _) = trial.run(&[("a", a)]);
+            assert_eq!((&record.error, record.rows.len()), (&None, 9), "{method}");
+            let wanted = [1.0 - (-0.5 / a).exp(), 1.0 / (1.0 + a)];
+            let is_near = record.rows[8][1..].iter().zip(wanted).all(|(found, wanted)| (found - wanted).abs() < 1e-6);
+            assert!(is_near, "{method} with {a}: {:?}, not {wanted:?}", record.rows[8]);
+        }
+    }
+}
