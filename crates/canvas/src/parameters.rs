@@ -23,15 +23,16 @@ pub fn parameters(source: &Source, scene: &Scene) -> Vec<Parameter> {
     for (id, path, properties, is_generated) in nodes.chain(steps) {
         let owner = source.deepest(NameId::ROOT, path);
         for property in properties.iter().filter(|property| property.is_plain_number) {
+            // Text that others share cannot take the value of one.
+            let (range, default) = match (&property.text, is_generated) {
+                (Some(_), false) => (source.text.range(property.span), None),
+                (Some(_), true) => (None, None),
+                (None, false) => (None, property.default.clone()),
+                (None, true) => continue,
+            };
             let is_structural = source.model_of(owner).is_some_and(|model| {
                 *shaping.entry((model.span, &property.name)).or_insert_with(|| shapes(source, model, &property.name))
             });
-            // Text that others share cannot take the value of one.
-            let range = source.text.range(property.span).filter(|_| property.text.is_some() && !is_generated);
-            let default = property.default.clone().filter(|_| property.text.is_none() && !is_generated);
-            if default.is_none() && property.text.is_none() {
-                continue;
-            }
             all.extend(property.value.map(|value| Parameter {
                 path: format!("{path}.{}", property.name),
                 value,

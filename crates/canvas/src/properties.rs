@@ -40,11 +40,13 @@ pub fn property(source: &Source, name: &str, description: &str, written: Option<
         description: (!description.is_empty()).then(|| description.to_owned()),
         span: written.map(|expr| expr.span).unwrap_or_default(),
         is_plain_number: value.is_some(),
-        conversion: written
-            .and_then(|expr| source.sketch.conversion(expr))
-            .map(|[scale, offset]| Conversion { scale, offset }),
+        conversion: written.and_then(|expr| conversion(source, expr)),
         ..Property::default()
     }
+}
+
+fn conversion(source: &Source, expr: &Expr) -> Option<Conversion> {
+    source.sketch.conversion(expr).map(|[scale, offset]| Conversion { scale, offset })
 }
 
 fn of_element(source: &Source, id: NodeId, written: &ast::NodeDeclaration) -> Vec<Property> {
@@ -115,12 +117,11 @@ fn of_component(source: &Source, component: NameId, written: &ast::NodeDeclarati
             let given = argument(&written.arguments, |its| its.symbol == declaration.name.symbol, position);
             let given = given.or_else(|| outside.binding(written.name.symbol, declaration.name.symbol));
             let description = declaration.description.as_ref().map_or("", |text| &text.value);
-            let default = declaration.value.as_ref().filter(|_| role == Role::Param);
-            let in_force = property(source, name, description, given.or(default));
+            let in_force = given.or(declaration.value.as_ref().filter(|_| role == Role::Param));
             let row = property(source, name, description, given);
             rows.push(Property {
-                is_plain_number: in_force.is_plain_number,
-                conversion: in_force.conversion,
+                is_plain_number: in_force.is_some_and(|expr| source.sketch.number(expr).is_some()),
+                conversion: in_force.and_then(|expr| conversion(source, expr)),
                 default: declaration.value.as_ref().map(|value| source.text.at(value.span).to_owned()),
                 value: row.value.or_else(|| source.sketch.parameter(field)),
                 unit: flat.unit_of_name(field).or_else(|| unit_in(description).filter(|_| is_library)),

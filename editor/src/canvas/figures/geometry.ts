@@ -89,11 +89,12 @@ export function rounded(points: Point[]): Point[] {
   });
 }
 
-/** The middle of a line's middle stretch. */
-export function middle(points: Point[]): Point {
+export function middleStretch(points: Point[]): [Point, Point] {
   const k = Math.floor((points.length - 1) / 2);
-  return between(points[k], points[k + 1]);
+  return [points[k], points[k + 1]];
 }
+
+export const middle = (points: Point[]) => between(...middleStretch(points));
 
 /** Lines as the data of an SVG path. */
 export function path(...lines: Point[][]) {

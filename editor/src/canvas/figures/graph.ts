@@ -61,6 +61,8 @@ const CORNERS: Point[] = [
   [1, 1],
   [-1, 1],
 ];
+/** From a bare junction to the near end of its name, towards its corner. */
+export const NAME_OFFSET: Point = [11, 15];
 /** Names like to be above, and so marks below. */
 const MARK_CORNERS = CORNERS.map(([x, y]): Point => [x, -y]);
 

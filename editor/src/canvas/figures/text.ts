@@ -7,14 +7,12 @@ const fonts = { name: "14px", type: "600 14px", symbol: "700 17px", note: "11.5p
 export const LINE = 14;
 
 const pen = document.createElement("canvas").getContext("2d")!;
-const families: Record<string, string> = {};
 const widths = new Map<string, number>();
 
 export function widthOf(text: string, font: keyof typeof fonts) {
   const key = `${font} ${text}`;
   if (!widths.has(key)) {
-    families[font] ??= themeValue(font === "symbol" ? "--font-symbol" : "--font");
-    pen.font = `${fonts[font]} ${families[font]}`;
+    pen.font = `${fonts[font]} ${themeValue(font === "symbol" ? "--font-symbol" : "--font")}`;
     widths.set(key, Math.ceil(pen.measureText(text).width));
   }
   return widths.get(key)!;

@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import type { Point } from "../../protocol";
 import { useEditor } from "../../state";
-import { arrowhead, direction, middle, path, plus } from "../figures/geometry";
+import { arrowhead, direction, middle, middleStretch, path, plus } from "../figures/geometry";
 import type { BondFigure, NodeFigure } from "../figures/graph";
 import { powerLabels } from "../figures/labels";
 import { withPrefix } from "../figures/text";
@@ -16,8 +16,7 @@ const MOST_LABELLED = 80;
 const Flow = shape(function Flow(props: { bond: BondFigure; power: number; width: number; label?: Point }) {
   const { bond, power, width, label } = props;
   const points = power < 0 ? bond.points.toReversed() : bond.points;
-  const k = Math.floor((points.length - 1) / 2);
-  const along = direction(points[k], points[k + 1]);
+  const along = direction(...middleStretch(points));
   const size = 8 + width / 2;
   return (
     <g data-flow={bond.id} data-from={bond.from} data-to={bond.to} data-power={power}>

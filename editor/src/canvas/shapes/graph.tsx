@@ -1,7 +1,7 @@
 import type { Point } from "../../protocol";
 import { useEditor } from "../../state";
 import { arrowhead, direction, path, plus, rect, side } from "../figures/geometry";
-import type { BondFigure, NodeFigure, SignalFigure, Socket } from "../figures/graph";
+import { NAME_OFFSET, type BondFigure, type NodeFigure, type SignalFigure, type Socket } from "../figures/graph";
 import { marks } from "../figures/marks";
 import { LINE, shortened } from "../figures/text";
 import { itemAttributes, Notes, shape, type ShapeProps, translate } from "./common";
@@ -15,7 +15,11 @@ function Title({ figure: { role, type, name, notes, corner } }: { figure: NodeFi
     return (
       <>
         <text className="digit">{type}</text>
-        <text className={`note aside ${corner[0] > 0 ? "start" : "end"}`} x={corner[0] * 11} y={corner[1] * 15}>
+        <text
+          className={`note aside ${corner[0] > 0 ? "start" : "end"}`}
+          x={corner[0] * NAME_OFFSET[0]}
+          y={corner[1] * NAME_OFFSET[1]}
+        >
           {name}
         </text>
       </>
@@ -111,7 +115,7 @@ export const NodeShape = shape(function NodeShape({ figure, isSelected }: ShapeP
       {mark && (
         <text
           className={`note aside word ${markCorner[0] > 0 ? "start" : "end"}`}
-          x={markCorner[0] * 11}
+          x={markCorner[0] * NAME_OFFSET[0]}
           y={markCorner[1] * (half[1] + (corner ? 4 : 9))}
         >
           {marks[mark].word}
